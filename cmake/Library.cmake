@@ -1,5 +1,5 @@
 # The shared library qpn::qpn. It exports the layers that implement include/qpn, and hides all else.
-add_library(qpn SHARED $<TARGET_OBJECTS:qpn_api> $<TARGET_OBJECTS:qpn_factor>)
+add_library(qpn SHARED $<TARGET_OBJECTS:qpn_api> $<TARGET_OBJECTS:qpn_qbn>)
 add_library(qpn::qpn ALIAS qpn)
 target_include_directories(qpn INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(qpn INTERFACE cxx_std_20)

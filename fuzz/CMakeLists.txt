@@ -1,6 +1,6 @@
 add_library(qpn_fuzz_targets STATIC targets.cpp)
 target_include_directories(qpn_fuzz_targets PUBLIC .)
-target_link_libraries(qpn_fuzz_targets PRIVATE qpn_elaborate qpn_lsp)
+target_link_libraries(qpn_fuzz_targets PRIVATE qpn_language qpn_apps)
 qpn_build_settings(qpn_fuzz_targets)
 
 # Only libFuzzer gives this a `main`; elsewhere it is just compiled, so that it stays in working order.

@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "elaborate/program.hpp"
-#include "lsp/transport.hpp"
+#include "apps/lsp/transport.hpp"
+#include "language/elaborate/program.hpp"
 
 namespace qpn::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 //
 // The parser is run on one statement at a time. One token decides every choice but that of a dangling
 // `else`, so that no time goes into prediction; for the same reason the precedence of operators is left to
-// src/formats/qasm/parse.cpp. The tokens come from src/formats/qasm/lexer.cpp, which knows which words
+// src/read/qasm/parse.cpp. The tokens come from src/read/qasm/lexer.cpp, which knows which words
 // each version reserves, and is tested against the lexical rules below.
 grammar Qasm;
 

@@ -4,8 +4,8 @@ parser grammar QpnParser;
 
 options { tokenVocab = QpnLexer; }
 
-// Blocks. src/syntax/parse.cpp follows these rules by calling the rules of their pieces one at a time,
-// which bounds memory and confines a mistake to its piece.
+// Blocks. src/syntax/parse.cpp follows these rules by calling the rules of their fragments one at a time,
+// which bounds memory and confines a mistake to its fragment.
 
 file : declaration* EOF;
 declaration : definition | netHead statement* '}' | proofHead link* '}' | command;

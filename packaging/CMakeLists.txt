@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # The man page and the completions are written from the command's own options.
 add_executable(qpn_manual manual.cpp)
-target_link_libraries(qpn_manual PRIVATE qpn_cli CLI11::CLI11)
+target_link_libraries(qpn_manual PRIVATE qpn_apps CLI11::CLI11)
 qpn_build_settings(qpn_manual)
 set(manual ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(OUTPUT qpnc.1 qpnc.bash _qpnc qpnc.fish COMMAND qpn_manual ${PROJECT_VERSION}

@@ -6,7 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/options.hpp"
+#include "apps/cli/options.hpp"
 
 namespace {
 

@@ -20,7 +20,7 @@ function(qpn_tests name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(test_list IN LISTS test_lists)
   cmake_path(GET test_list PARENT_PATH test_folder)
   add_subdirectory(${test_folder})

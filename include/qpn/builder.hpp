@@ -42,8 +42,8 @@ class Builder {
   [[nodiscard]] Net finish(const Names& outputs, const ModelOptions& options = {}) const;
 
  private:
-  class Draft;
-  std::unique_ptr<Draft> draft_;
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace qpn

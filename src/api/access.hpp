@@ -1,7 +1,7 @@
 #pragma once
 
+#include "api/session.hpp"
 #include "qpn/model.hpp"
-#include "session/session.hpp"
 
 namespace qpn {
 

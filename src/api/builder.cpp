@@ -6,13 +6,13 @@
 #include <set>
 
 #include "api/access.hpp"
-#include "assemble/net_builder.hpp"
-#include "elaborate/table_writer.hpp"
-#include "linear/eigen_view.hpp"
-#include "source/text.hpp"
-#include "value/convert.hpp"
-#include "value/operators.hpp"
-#include "value/work.hpp"
+#include "base/linear/eigen_view.hpp"
+#include "base/text.hpp"
+#include "language/elaborate/table_writer.hpp"
+#include "language/value/convert.hpp"
+#include "language/value/operators.hpp"
+#include "language/value/work.hpp"
+#include "proofnet/assemble/net_builder.hpp"
 
 namespace qpn {
 namespace {
@@ -62,9 +62,9 @@ void checked(const std::function<void()>& step) {
 }  // namespace
 
 /// Keeps the links until `finish`, since the one builder of nets starts from the sequent.
-class Builder::Draft {
+class Builder::State {
  public:
-  Draft(std::string title, const std::vector<Variable>& inputs)
+  State(std::string title, const std::vector<Variable>& inputs)
       : title_(std::move(title)), input_count_(inputs.size()) {
     bind(inputs);
     if (latest_.size() != inputs.size()) throw Error(Code::sequent, "an input is listed twice");
@@ -200,7 +200,7 @@ class Builder::Draft {
 };
 
 Builder::Builder(std::string title, const FactorScope& inputs) {
-  checked([&] { draft_ = std::make_unique<Draft>(std::move(title), variables_of(inputs)); });
+  checked([&] { state_ = std::make_unique<State>(std::move(title), variables_of(inputs)); });
 }
 Builder::Builder(Builder&&) noexcept = default;
 Builder& Builder::operator=(Builder&&) noexcept = default;
@@ -209,7 +209,7 @@ Builder::~Builder() = default;
 Builder& Builder::cpt(const RandomVariable& output, const Names& parents, const Eigen::MatrixXd& rows) {
   checked([&] {
     const auto table = value_of(rows.cast<Complex>());
-    draft_->box(BoxKind::cpt, parents, variables_of({{output}}), table.size(),
+    state_->box(BoxKind::cpt, parents, variables_of({{output}}), table.size(),
                 [&](std::size_t row) { return table.at(row); });
   });
   return *this;
@@ -217,7 +217,7 @@ Builder& Builder::cpt(const RandomVariable& output, const Names& parents, const 
 
 Builder& Builder::state(const std::vector<QuantumSystem>& outputs, const Eigen::MatrixXcd& ket_or_density) {
   checked([&] {
-    draft_->box(BoxKind::state, {}, variables_of({{}, outputs}), 1,
+    state_->box(BoxKind::state, {}, variables_of({{}, outputs}), 1,
                 [&](std::size_t) { return finite(ket_or_matrix(from_eigen(ket_or_density))); });
   });
   return *this;
@@ -225,7 +225,7 @@ Builder& Builder::state(const std::vector<QuantumSystem>& outputs, const Eigen::
 
 Builder& Builder::unitary(const Names& systems, const Eigen::MatrixXcd& matrix) {
   checked([&] {
-    draft_->box(BoxKind::unitary, systems, draft_->variables(systems), 1,
+    state_->box(BoxKind::unitary, systems, state_->variables(systems), 1,
                 [&](std::size_t) { return value_of(matrix); });
   });
   return *this;
@@ -233,7 +233,7 @@ Builder& Builder::unitary(const Names& systems, const Eigen::MatrixXcd& matrix) 
 
 Builder& Builder::channel(const Names& systems, const std::vector<Eigen::MatrixXcd>& kraus_operators) {
   checked([&] {
-    draft_->box(BoxKind::kraus, systems, draft_->variables(systems), 1,
+    state_->box(BoxKind::kraus, systems, state_->variables(systems), 1,
                 [&](std::size_t) { return value_of(kraus_operators); });
   });
   return *this;
@@ -242,7 +242,7 @@ Builder& Builder::channel(const Names& systems, const std::vector<Eigen::MatrixX
 Builder& Builder::measure(const RandomVariable& output, const Names& systems,
                           const std::vector<Eigen::MatrixXcd>& effects) {
   checked([&] {
-    draft_->box(BoxKind::povm, systems, variables_of({{output}}), 1,
+    state_->box(BoxKind::povm, systems, variables_of({{output}}), 1,
                 [&](std::size_t) { return value_of(effects); });
   });
   return *this;
@@ -251,11 +251,11 @@ Builder& Builder::measure(const RandomVariable& output, const Names& systems,
 Builder& Builder::add(const Instrument& instrument) {
   checked([&] {
     const auto inputs = instrument.inputs.names();
-    draft_->check_sorts(inputs, variables_of(instrument.inputs));
+    state_->check_sorts(inputs, variables_of(instrument.inputs));
     const auto outputs = variables_of(instrument.outputs);
     const auto table = to_qcpt({instrument.inputs, renamed_apart(instrument.outputs), instrument.operations});
     const auto outcomes = instrument.outputs.values();
-    draft_->box(BoxKind::qcpt, inputs, outputs, instrument.inputs.values(), [&](std::size_t row) {
+    state_->box(BoxKind::qcpt, inputs, outputs, instrument.inputs.values(), [&](std::size_t row) {
       std::vector<Eigen::MatrixXcd> matrices;
       for (std::size_t outcome = 0; outcome < outcomes; ++outcome)
         matrices.push_back(table.matrix(row * outcomes + outcome));
@@ -266,12 +266,12 @@ Builder& Builder::add(const Instrument& instrument) {
 }
 
 Builder& Builder::call(const Net& callee, const Names& inputs, const Names& outputs) {
-  checked([&] { draft_->call(NetAccess::instance(callee), inputs, outputs); });
+  checked([&] { state_->call(NetAccess::instance(callee), inputs, outputs); });
   return *this;
 }
 
 Builder& Builder::discard(const std::string& name) {
-  checked([&] { draft_->discard(name); });
+  checked([&] { state_->discard(name); });
   return *this;
 }
 
@@ -279,7 +279,7 @@ Net Builder::finish(const Names& outputs, const ModelOptions& options) const {
   auto session = std::make_shared<Session>(session_options_of(options));
   Built built;
   run_checked(session->diagnostics, session->sources,
-              [&] { built = draft_->build(outputs, session->diagnostics); });
+              [&] { built = state_->build(outputs, session->diagnostics); });
   return NetAccess::make(std::move(session), std::make_shared<const Instance>(built.component));
 }
 

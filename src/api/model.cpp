@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "emit/emit.hpp"
-#include "factor/qfactors.hpp"
-#include "linear/eigen_view.hpp"
+#include "base/linear/eigen_view.hpp"
+#include "language/value/convert.hpp"
+#include "qbn/qfactors.hpp"
 #include "query/semantic_factor.hpp"
-#include "render/render.hpp"
-#include "value/convert.hpp"
+#include "write/emit/emit.hpp"
+#include "write/render/render.hpp"
 
 namespace qpn {
 namespace {

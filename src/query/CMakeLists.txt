@@ -1,1 +1,5 @@
-qpn_layer(query USES elaborate infer search)
+find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
+find_library(NLOPT_LIBRARY nlopt REQUIRED)
+
+qpn_layer(query USES language engine qbn syntax base PRIVATE ${NLOPT_LIBRARY})
+target_include_directories(qpn_query SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})

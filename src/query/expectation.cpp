@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "base/scoped_value.hpp"
+#include "language/value/convert.hpp"
+#include "language/value/operators.hpp"
 #include "query/forms.hpp"
 #include "query/weights.hpp"
-#include "source/scoped_value.hpp"
-#include "value/convert.hpp"
-#include "value/operators.hpp"
 
 namespace qpn {
 namespace {

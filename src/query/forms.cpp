@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "language/value/convert.hpp"
 #include "query/weights.hpp"
-#include "value/convert.hpp"
 
 namespace qpn {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "linear/spectral.hpp"
+#include "base/ids.hpp"
+#include "base/linear/spectral.hpp"
+#include "language/value/builtins.hpp"
+#include "language/value/operators.hpp"
 #include "query/forms.hpp"
 #include "query/weights.hpp"
-#include "source/ids.hpp"
-#include "value/builtins.hpp"
-#include "value/operators.hpp"
 
 namespace qpn {
 namespace {

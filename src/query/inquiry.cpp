@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "elaborate/table_writer.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "language/elaborate/table_writer.hpp"
+#include "language/value/circuit.hpp"
+#include "language/value/convert.hpp"
+#include "language/value/operators.hpp"
+#include "language/value/work.hpp"
 #include "query/weights.hpp"
-#include "source/ids.hpp"
-#include "source/text.hpp"
-#include "value/circuit.hpp"
-#include "value/convert.hpp"
-#include "value/operators.hpp"
-#include "value/work.hpp"
 
 namespace qpn {
 namespace {

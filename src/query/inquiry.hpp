@@ -1,7 +1,7 @@
 #pragma once
 
+#include "language/value/random.hpp"
 #include "query/subject.hpp"
-#include "value/random.hpp"
 
 namespace qpn {
 

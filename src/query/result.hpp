@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "elaborate/instance.hpp"
-#include "source/span.hpp"
+#include "base/span.hpp"
+#include "language/elaborate/instance.hpp"
 
 namespace qpn {
 

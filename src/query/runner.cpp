@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "query/searches.hpp"
+#include "base/scoped_value.hpp"
+#include "language/value/convert.hpp"
+#include "language/value/operators.hpp"
+#include "language/value/work.hpp"
+#include "query/search/searches.hpp"
 #include "query/semantics.hpp"
-#include "source/scoped_value.hpp"
-#include "value/convert.hpp"
-#include "value/operators.hpp"
-#include "value/work.hpp"
 
 namespace qpn {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elaborate/program.hpp"
+#include "language/elaborate/program.hpp"
 #include "query/subject.hpp"
 
 namespace qpn {

@@ -1,6 +1,6 @@
 #include "query/semantic_factor.hpp"
 
-#include "factor/qfactors.hpp"
+#include "qbn/qfactors.hpp"
 #include "query/semantics.hpp"
 
 namespace qpn {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "elaborate/instance.hpp"
-#include "infer/engine.hpp"
+#include "engine/engine.hpp"
+#include "language/elaborate/instance.hpp"
 #include "qpn/qfactor.hpp"
 
 namespace qpn {

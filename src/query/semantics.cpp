@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "base/ids.hpp"
 #include "query/forms.hpp"
 #include "query/weights.hpp"
-#include "source/ids.hpp"
 
 namespace qpn {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/ids.hpp"
+#include "base/limits.hpp"
+#include "language/value/random.hpp"
 #include "query/forms.hpp"
-#include "source/ids.hpp"
-#include "source/limits.hpp"
 #include "syntax/parse.hpp"
-#include "value/random.hpp"
 
 namespace qpn {
 namespace {

@@ -3,8 +3,8 @@
 #include <random>
 #include <unordered_set>
 
-#include "elaborate/sequent_names.hpp"
-#include "infer/engine.hpp"
+#include "engine/engine.hpp"
+#include "language/elaborate/sequent_names.hpp"
 #include "query/result.hpp"
 
 namespace qpn {

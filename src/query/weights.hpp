@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "infer/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace qpn {
 

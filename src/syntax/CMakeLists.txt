@@ -1,5 +1,5 @@
 qpn_grammar(qpn_grammar NAMESPACE qpn::syntax::generated GRAMMARS QpnLexer.g4 QpnParser.g4)
-qpn_layer(syntax USES source names PRIVATE qpn_grammar FastFloat::fast_float)
+qpn_layer(syntax USES base PRIVATE qpn_grammar FastFloat::fast_float)
 # The program below links this layer before there is anything for this file to load.
 set_source_files_properties(standard.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "syntax/piece_parser.hpp"
+#include "syntax/fragment_parser.hpp"
 #include "syntax/tree.hpp"
 
 namespace qpn::syntax {
 
 /// Turns what the generated rules give into the syntax tree, and throws an `Error` for the mistakes
-/// that the grammar lets through. Use a new one for each piece.
+/// that the grammar lets through. Use a new one for each fragment.
 class Builder {
  public:
   explicit Builder(const Tokens& tokens) : tokens_(tokens) {}

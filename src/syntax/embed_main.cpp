@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <span>
 
-#include "source/loader.hpp"
+#include "base/loader.hpp"
 #include "syntax/archive.hpp"
 #include "syntax/parse.hpp"
 

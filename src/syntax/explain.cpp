@@ -5,9 +5,9 @@
 #include <array>
 #include <optional>
 
-#include "source/text.hpp"
+#include "base/text.hpp"
+#include "syntax/fragment_parser.hpp"
 #include "syntax/parse.hpp"
-#include "syntax/piece_parser.hpp"
 #include "syntax/stray.hpp"
 #include "syntax/tokens.hpp"
 
@@ -56,7 +56,7 @@ class Explainer {
         text_(tokens.text(tokens.at(at_))),
         span_(tokens.span(tokens.at(at_))),
         gap_(tokens.gap_before(at_)),
-        previous_(at_ > mismatch.piece_start ? tokens.type(at_ - 1) : 0),
+        previous_(at_ > mismatch.fragment_start ? tokens.type(at_ - 1) : 0),
         previous_text_(previous_ != 0 ? tokens.text(tokens.at(at_ - 1)) : ""),
         is_apart_(type_ == end_of_text || tokens.starts_line(at_)) {}
 
@@ -230,14 +230,14 @@ class Explainer {
   }
 
   bool seen(std::size_t type) {
-    for (auto at = mismatch_.piece_start; at < at_; ++at)
+    for (auto at = mismatch_.fragment_start; at < at_; ++at)
       if (tokens_.type(at) == type) return true;
     return false;
   }
 
   std::optional<std::size_t> innermost_open() {
     std::size_t closed = 0;
-    for (auto at = at_; at-- > mismatch_.piece_start;) {
+    for (auto at = at_; at-- > mismatch_.fragment_start;) {
       const auto type = tokens_.type(at);
       if (type == G::RIGHT_PAREN || type == G::RIGHT_BRACKET || type == G::RIGHT_BRACE) ++closed;
       if ((type == G::LEFT_PAREN || type == G::LEFT_BRACKET || type == G::LEFT_BRACE) && closed-- == 0)
@@ -253,7 +253,7 @@ class Explainer {
   std::string_view text_;
   Span span_;
   Span gap_;
-  /// 0 at the start of the piece.
+  /// 0 at the start of the fragment.
   std::size_t previous_;
   std::string_view previous_text_;
   /// Whether a line, or the text, ends before the token found.

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "source/limits.hpp"
-#include "source/text.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "syntax/builder.hpp"
 #include "syntax/literals.hpp"
 #include "syntax/parse.hpp"

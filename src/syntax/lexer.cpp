@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "QpnLexer.h"
-#include "source/diagnostic.hpp"
-#include "source/utf8.hpp"
+#include "base/diagnostic.hpp"
+#include "base/utf8.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
 

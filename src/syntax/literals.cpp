@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "source/diagnostic.hpp"
+#include "base/diagnostic.hpp"
 
 namespace qpn::syntax {
 namespace {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <optional>
 
-#include "source/interrupt.hpp"
-#include "source/limits.hpp"
+#include "base/interrupt.hpp"
+#include "base/limits.hpp"
 #include "syntax/builder.hpp"
 #include "syntax/recovery.hpp"
 
 namespace qpn::syntax {
 namespace {
 
-/// Follows the grammar's rules for blocks, and hands each piece to the generated parser.
+/// Follows the grammar's rules for blocks, and hands each fragment to the generated parser.
 class ModuleParser {
  public:
   ModuleParser(const SourceFile& file, Diagnostics& diagnostics)
@@ -51,11 +51,11 @@ class ModuleParser {
     diagnostics_.report(error);
   }
 
-  /// Runs `read` on the next piece. If that fails, reports why and moves past the piece.
+  /// Runs `read` on the next fragment. If that fails, reports why and moves past the fragment.
   template <class Read>
-  Outcome piece(const Read& read) {
+  Outcome fragment(const Read& read) {
     check_interrupt();
-    parser_.start_piece();
+    parser_.start_fragment();
     const auto start = tokens_.index();
     auto mistake = start;
     try {
@@ -68,16 +68,16 @@ class ModuleParser {
       report(error, start);
       mistake = std::max(start + 1, tokens_.index()) - 1;
     }
-    return skip_piece(tokens_, start, mistake) ? Outcome::skipped_into_block : Outcome::skipped;
+    return skip_fragment(tokens_, start, mistake) ? Outcome::skipped_into_block : Outcome::skipped;
   }
 
-  /// The same, for a piece that should open no block.
+  /// The same, for a fragment that should open no block.
   template <class Read>
-  void simple_piece(const Read& read) {
-    bool in_block = piece(read) == Outcome::skipped_into_block;
+  void simple_fragment(const Read& read) {
+    bool in_block = fragment(read) == Outcome::skipped_into_block;
     while (in_block) {
       skip_block(tokens_);
-      in_block = next() == G::ELSE && skip_piece(tokens_, tokens_.index(), tokens_.index());
+      in_block = next() == G::ELSE && skip_fragment(tokens_, tokens_.index(), tokens_.index());
     }
   }
 
@@ -139,8 +139,8 @@ class ModuleParser {
     const auto mistakes = mistakes_;
     // What an earlier mistake cut off from its block is not a new mistake.
     if (is_leftover()) {
-      tokens_.start_piece();
-      if (skip_piece(tokens_, tokens_.index(), tokens_.index())) skip_block(tokens_);
+      tokens_.start_fragment();
+      if (skip_fragment(tokens_, tokens_.index(), tokens_.index())) skip_block(tokens_);
       return std::nullopt;
     }
     if (accept(G::SEMICOLON)) return std::nullopt;
@@ -156,7 +156,7 @@ class ModuleParser {
     if (next() == G::NET) return net<Statement>(into, &G::netHead, &ModuleParser::statement);
     if (next() == G::PROOF) return net<ProofLink>(into, &G::proofHead, &ModuleParser::link);
     if (next() < G::IMPORT || next() > G::BOX || next() == G::WHERE) return command(into);
-    simple_piece([&](Builder build) { into.push_back(build.definition(parser_.definition())); });
+    simple_fragment([&](Builder build) { into.push_back(build.definition(parser_.definition())); });
   }
 
   template <class Item, class Head>
@@ -165,7 +165,7 @@ class ModuleParser {
     const auto first = next_span();
     Net net;
     std::vector<Item> body;
-    const auto outcome = piece([&](Builder build) { net = build.signature((parser_.*head)()->head); });
+    const auto outcome = fragment([&](Builder build) { net = build.signature((parser_.*head)()->head); });
     if (outcome != Outcome::skipped) block(body, read_item);
     if (outcome != Outcome::parsed) return;
     net.body = std::move(body);
@@ -178,7 +178,7 @@ class ModuleParser {
   void loop(std::vector<Item>& into, void (ModuleParser::*read_item)(std::vector<Item>&)) {
     const auto first = next_span();
     auto loop = std::make_unique<Loop>();
-    const auto outcome = piece([&](Builder build) {
+    const auto outcome = fragment([&](Builder build) {
       const auto* head = parser_.forHead();
       loop->variable = build.identifier(head->id);
       loop->list = build.expr(head->value);
@@ -190,7 +190,7 @@ class ModuleParser {
   void command(std::vector<Declaration>& into) {
     if (next() == G::FOR) return loop<Sweep>(into, &ModuleParser::command);
     if (next() == G::GOAL) return search(into);
-    simple_piece([&](Builder build) {
+    simple_fragment([&](Builder build) {
       if (next() != G::QUERY && next() != G::ASSERT)
         throw misplaced(tokens_, depth_ == 0 ? Place::file : Place::sweep);
       into.push_back(build.question(parser_.question()));
@@ -201,7 +201,7 @@ class ModuleParser {
     const auto first = next_span();
     auto search = std::make_unique<Search>();
     bool has_block = false;
-    const auto outcome = piece([&](Builder build) {
+    const auto outcome = fragment([&](Builder build) {
       const auto* head = parser_.searchHead();
       has_block = head->stop->getType() == G::LEFT_BRACE;
       *search = build.search(head);
@@ -214,7 +214,7 @@ class ModuleParser {
     if (accept(G::SEMICOLON)) return;
     if (next() == G::FOR) return loop<For>(into, &ModuleParser::statement);
     if (next() == G::IF) return branches(into);
-    simple_piece([&](Builder build) {
+    simple_fragment([&](Builder build) {
       if (is_reserved(next()) && next() != G::CONST && next() != G::DISCARD && tokens_.LA(2) != G::IS)
         throw misplaced(tokens_, Place::net);
       into.push_back(build.statement(parser_.simpleStatement()));
@@ -226,7 +226,7 @@ class ModuleParser {
     If node;
     for (bool more = true; more;) {
       const bool is_last = accept(G::LEFT_BRACE);
-      const auto outcome = is_last ? Outcome::parsed : piece([&](Builder build) {
+      const auto outcome = is_last ? Outcome::parsed : fragment([&](Builder build) {
         if (next() != G::IF) throw Error(Code::syntax, next_span(), "expected `{` or `if` after `else`");
         node.conditions.push_back(build.expr(parser_.ifHead()->value));
       });
@@ -239,7 +239,7 @@ class ModuleParser {
   }
 
   void link(std::vector<ProofLink>& into) {
-    simple_piece([&](Builder build) {
+    simple_fragment([&](Builder build) {
       if (is_reserved(next()) && next() != G::CONCLUDE && tokens_.LA(2) != G::IS)
         throw misplaced(tokens_, Place::proof);
       into.push_back(build.link(parser_.link()));
@@ -247,7 +247,7 @@ class ModuleParser {
   }
 
   Tokens tokens_;
-  PieceParser parser_;
+  FragmentParser parser_;
   Diagnostics& diagnostics_;
   std::size_t depth_ = 0;
   std::size_t mistakes_ = 0;
@@ -255,12 +255,12 @@ class ModuleParser {
   bool stopped_short_ = false;
 };
 
-/// Parses a file that is a single piece. Sets `stopped_short` if that fails only because it ends.
+/// Parses a file that is a single fragment. Sets `stopped_short` if that fails only because it ends.
 template <class Read>
 auto parse_lone(const SourceFile& file, const Read& read, bool& stopped_short) {
   require_utf8(file);
   Tokens tokens(file);
-  PieceParser parser(tokens);
+  FragmentParser parser(tokens);
   try {
     return read(parser, Builder(tokens));
   } catch (const Mismatch& mismatch) {
@@ -270,7 +270,7 @@ auto parse_lone(const SourceFile& file, const Read& read, bool& stopped_short) {
   }
 }
 
-Expr read_lone_expr(PieceParser& parser, Builder build) { return build.expr(parser.loneExpr()->value); }
+Expr read_lone_expr(FragmentParser& parser, Builder build) { return build.expr(parser.loneExpr()->value); }
 
 bool parses(std::string text) {
   Diagnostics diagnostics;
@@ -298,7 +298,7 @@ Expr parse_expression(const SourceFile& file) {
 NetRef parse_net_ref(const SourceFile& file) {
   bool stopped_short = false;
   return parse_lone(
-      file, [](PieceParser& parser, Builder build) { return build.net_ref(parser.loneNetRef()->net); },
+      file, [](FragmentParser& parser, Builder build) { return build.net_ref(parser.loneNetRef()->net); },
       stopped_short);
 }
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <string_view>
 
-#include "source/diagnostic.hpp"
-#include "source/sources.hpp"
+#include "base/diagnostic.hpp"
+#include "base/sources.hpp"
 #include "syntax/tree.hpp"
 
 namespace qpn::syntax {

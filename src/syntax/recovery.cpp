@@ -5,8 +5,8 @@
 namespace qpn::syntax {
 namespace {
 
-/// Whether the token at `at` looks like the first of a new piece, after one that lacks its end.
-bool starts_piece(Tokens& tokens, std::size_t at, bool in_brackets) {
+/// Whether the token at `at` looks like the first of a new fragment, after one that lacks its end.
+bool starts_fragment(Tokens& tokens, std::size_t at, bool in_brackets) {
   const auto type = tokens.type(at);
   const auto next = tokens.type(at + 1);
   const bool has_subject = is_word(next) || next == G::STRING;
@@ -32,7 +32,7 @@ bool starts_body(Tokens& tokens, std::size_t at) {
 
 }  // namespace
 
-bool skip_piece(Tokens& tokens, std::size_t start, std::size_t mistake) {
+bool skip_fragment(Tokens& tokens, std::size_t start, std::size_t mistake) {
   const auto first = tokens.type(start);
   const bool is_head = (first == G::NET || first == G::PROOF || first == G::FOR || first == G::IF ||
                         first == G::GOAL || first == G::ELSE) &&
@@ -55,7 +55,7 @@ bool skip_piece(Tokens& tokens, std::size_t start, std::size_t mistake) {
         if (starts_body(tokens, at)) return stop(at, true);
         tried_body = true;
       }
-      if ((!is_head || starts_declaration(type)) && starts_piece(tokens, at, brackets + braces > 0))
+      if ((!is_head || starts_declaration(type)) && starts_fragment(tokens, at, brackets + braces > 0))
         return stop(at, false);
     }
     if (type == G::MATCH) ++matches;

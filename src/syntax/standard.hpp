@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "source/sources.hpp"
+#include "base/sources.hpp"
 #include "syntax/tree.hpp"
 
 namespace qpn::syntax {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "source/text.hpp"
+#include "base/text.hpp"
 #include "syntax/parse.hpp"
 
 namespace qpn::syntax {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "source/diagnostic.hpp"
-#include "source/sources.hpp"
+#include "base/diagnostic.hpp"
+#include "base/sources.hpp"
 
 namespace qpn::syntax {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "source/sources.hpp"
+#include "base/sources.hpp"
 
 namespace qpn::syntax {
 

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "names/sort.hpp"
-#include "source/span.hpp"
+#include "base/sort.hpp"
+#include "base/span.hpp"
 
 /// The syntax tree. It is no deeper than the source's nesting, which is limited: chains of operators,
 /// of connectives and of `else if` are flat lists. So its readers may recurse.

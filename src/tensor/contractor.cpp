@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "tensor/kernel/scalar.hpp"
+#include "tensor/run/components.hpp"
 #include "tensor/run/entries.hpp"
-#include "tensor/run/pieces.hpp"
 #include "tensor/run/sums.hpp"
 
 namespace qpn::tensor {
@@ -23,14 +23,14 @@ Cost cost_of(Runner& runner, const Shape& shape, Task task, std::span<const Inde
                                     asked));
 }
 
-Choice samples_of(Runner& runner, const Network<double>& network, const Wish& wish) {
+Choice samples_of(Runner& runner, const Network<double>& network, const ChoiceRequest& request) {
   const Shape& shape = network.shape();
   if (std::ranges::count(signed_tensors(network), true) == 0)
-    return choose_from_root(runner, shape, network.leaves(), wish);
-  const double after_sums = cost_after_sums(runner, shape, wish.asked, Goal::sample, cheap_cost).work;
-  if (const auto in_turn = shape_in_turn(runner, shape, wish, after_sums))
-    return draw_in_turn(runner, *in_turn, network.leaves(), wish);
-  return choose_after_sums(runner, shape, network.leaves(), wish);
+    return choose_from_root(runner, shape, network.leaves(), request);
+  const double after_sums = cost_after_sums(runner, shape, request.asked, Goal::sample, cheap_cost).work;
+  if (const auto in_turn = shape_in_turn(runner, shape, request, after_sums))
+    return draw_in_turn(runner, *in_turn, network.leaves(), request);
+  return choose_after_sums(runner, shape, network.leaves(), request);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class Contractor {
   /// By one pass up the tree and one down.
   IndexMarginals marginals(const Network<double>& network, std::span<const Index> asked);
 
-  /// Entries may be negative here and in `sample`, so long as each connected piece that is left by fixing
+  /// Entries may be negative here and in `sample`, so long as each connected component that is left by fixing
   /// the indices asked for sums to a number that is not, rounding apart.
   Maximum maximize(const Network<double>& network, std::span<const Index> asked);
   Draws sample(const Network<double>& network, std::span<const Index> asked, std::size_t count,

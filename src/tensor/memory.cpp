@@ -12,7 +12,7 @@
 #include <optional>
 #include <string>
 
-#include "source/diagnostic.hpp"
+#include "base/diagnostic.hpp"
 #include "tensor/units.hpp"
 
 namespace qpn::tensor {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <string>
 
-#include "source/ids.hpp"
+#include "base/ids.hpp"
 
 namespace qpn::oracle {
 namespace {

@@ -4,8 +4,8 @@
 #include <random>
 #include <vector>
 
-#include "factor/table.hpp"
-#include "logic/qbn.hpp"
+#include "qbn/qbn.hpp"
+#include "qbn/table.hpp"
 
 namespace qpn::oracle {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "source/ids.hpp"
+#include "base/ids.hpp"
 
 namespace qpn::oracle {
 namespace {

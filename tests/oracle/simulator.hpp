@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "infer/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace qpn::oracle {
 

@@ -1,1 +1,1 @@
-qpn_tests(query qpn_session qpn_oracle)
+qpn_tests(query qpn_api qpn_oracle)

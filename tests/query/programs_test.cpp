@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "infer/paths.hpp"
+#include "api/session.hpp"
+#include "engine/paths.hpp"
 #include "random_program.hpp"
-#include "session/session.hpp"
 
 namespace qpn::programs {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "linear/matrix.hpp"
+#include "base/linear/matrix.hpp"
 
 /// Random well-typed programs, each with an interpreter of its own that follows every outcome in turn.
 /// It shares nothing with the compiler but matrix arithmetic.

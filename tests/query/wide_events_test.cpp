@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "session/session.hpp"
+#include "api/session.hpp"
 
 namespace qpn {
 namespace {

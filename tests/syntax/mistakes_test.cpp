@@ -4,9 +4,9 @@
 #include <fstream>
 #include <random>
 
+#include "base/limits.hpp"
+#include "base/loader.hpp"
 #include "parsed.hpp"
-#include "source/limits.hpp"
-#include "source/loader.hpp"
 #include "syntax/tokens.hpp"
 
 namespace qpn::syntax {

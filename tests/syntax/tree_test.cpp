@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "base/ids.hpp"
+#include "base/loader.hpp"
 #include "parsed.hpp"
-#include "source/ids.hpp"
-#include "source/loader.hpp"
 #include "syntax/archive.hpp"
 #include "syntax/standard.hpp"
 #include "syntax/tokens.hpp"

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <thread>
 
+#include "base/diagnostic.hpp"
+#include "base/interrupt.hpp"
 #include "networks.hpp"
-#include "source/diagnostic.hpp"
-#include "source/interrupt.hpp"
 #include "tensor/memory.hpp"
 
 using namespace qpn::tensor;

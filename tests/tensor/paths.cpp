@@ -1,8 +1,8 @@
 // Every task against enumeration, down every path: plain, with the kernels for large steps, in slices, and
 // on wide numbers.
 
+#include "base/diagnostic.hpp"
 #include "networks.hpp"
-#include "source/diagnostic.hpp"
 
 using namespace qpn::tensor;
 using namespace qpn::tensor::testing;

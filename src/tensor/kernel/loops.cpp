@@ -264,6 +264,7 @@ Kernel<S> loop_kernel(Axes axes, Fold fold, bool adds, const Tuning& tuning) {
   const std::size_t tasks = volume(nest.outer) / nest.outer_terms;
   return {tasks, [nest = std::move(nest), fold, adds, most = tuning.vector_width](
                      const Operands<S>& operands, std::size_t begin, std::size_t end) {
+            static_cast<void>(most);  // Only doubles are vectorized.
             if constexpr (std::is_same_v<S, double>) {
               if (nest.run.size > 1) {
                 return vectorized(most, [&](auto width) {

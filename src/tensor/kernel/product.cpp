@@ -21,8 +21,8 @@ StepSize size_of(std::span<const Axis> axes) {
 }
 
 /// Takes the slowest summed axes out of `axes`, for as many parts as are of use.
-Axes take_parts(Axes& axes, const StepSize& size, const Bench& bench) {
-  const double wanted = std::min({bench.work / bench.model.tuning.chunk_work / 8,
+Axes take_parts(Axes& axes, const StepSize& size, const KernelResources& resources) {
+  const double wanted = std::min({resources.work / resources.model.tuning.chunk_work / 8,
                                   most_partial_entries / size.result, size.operations / size.result / 8});
   Axes parts;
   const auto slowness = [&](const Axis& axis) {
@@ -38,17 +38,17 @@ Axes take_parts(Axes& axes, const StepSize& size, const Bench& bench) {
 }
 
 template <class S>
-Kernel<S> kernel_for(Axes axes, const Bench& bench) {
+Kernel<S> kernel_for(Axes axes, const KernelResources& resources) {
   if constexpr (!is_wide<S>) {
-    if (bench.model.suits_gemm(size_of(axes))) return gemm_kernel<S>(axes, bench.model.tuning);
+    if (resources.model.suits_gemm(size_of(axes))) return gemm_kernel<S>(axes, resources.model.tuning);
   }
-  return loop_kernel<S>(std::move(axes), bench.fold(), false, bench.model.tuning);
+  return loop_kernel<S>(std::move(axes), resources.fold(), false, resources.model.tuning);
 }
 
 template <class S>
-void run(const Kernel<S>& kernel, const Operands<S>& operands, const Bench& bench) {
-  bench.workers.share(kernel.tasks, bench.work,
-                      [&](std::size_t begin, std::size_t end) { kernel.run(operands, begin, end); });
+void run(const Kernel<S>& kernel, const Operands<S>& operands, const KernelResources& resources) {
+  resources.workers.share(kernel.tasks, resources.work,
+                          [&](std::size_t begin, std::size_t end) { kernel.run(operands, begin, end); });
 }
 
 template <Fold fold, class S>
@@ -64,19 +64,19 @@ void apply_rows(const Axis& inner, const Offsets& output, const std::uint32_t* r
 }  // namespace
 
 template <class S>
-void multiply(std::span<const Axis> axes, const Operands<S>& operands, const Bench& bench) {
-  if (volume(axes) <= bench.model.tuning.tiny_operations) {
-    return tiny_product(axes, operands, bench.fold(), false);
+void multiply(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources) {
+  if (volume(axes) <= resources.model.tuning.tiny_operations) {
+    return tiny_product(axes, operands, resources.fold(), false);
   }
   const StepSize size = size_of(axes);
   Axes rest(axes.begin(), axes.end());
-  const std::vector<Offsets> parts = tabulate(take_parts(rest, size, bench));
-  const Kernel<S> kernel = kernel_for<S>(std::move(rest), bench);
-  if (parts.size() == 1) return run(kernel, operands, bench);
+  const std::vector<Offsets> parts = tabulate(take_parts(rest, size, resources));
+  const Kernel<S> kernel = kernel_for<S>(std::move(rest), resources);
+  if (parts.size() == 1) return run(kernel, operands, resources);
 
   const auto entries = static_cast<std::size_t>(size.result);
   std::vector<S> partial(parts.size() * entries);
-  bench.workers.share(parts.size(), bench.work, [&](std::size_t begin, std::size_t end) {
+  resources.workers.share(parts.size(), resources.work, [&](std::size_t begin, std::size_t end) {
     for (std::size_t part = begin; part < end; ++part) {
       kernel.run({operands.a + parts[part].a, operands.b + parts[part].b, &partial[part * entries]}, 0,
                  kernel.tasks);
@@ -85,21 +85,22 @@ void multiply(std::span<const Axis> axes, const Operands<S>& operands, const Ben
   std::copy_n(partial.begin(), entries, operands.c);
   for (std::size_t part = 1; part < parts.size(); ++part) {
     std::transform(operands.c, operands.c + entries, &partial[part * entries], operands.c,
-                   bench.fold() == Fold::max ? folded<Fold::max, S> : folded<Fold::sum, S>);
+                   resources.fold() == Fold::max ? folded<Fold::max, S> : folded<Fold::sum, S>);
   }
 }
 
 template <class S>
-void accumulate(std::span<const Axis> axes, const Operands<S>& operands, const Bench& bench) {
-  if (volume(axes) <= bench.model.tuning.tiny_operations) {
+void accumulate(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources) {
+  if (volume(axes) <= resources.model.tuning.tiny_operations) {
     return tiny_product(axes, operands, Fold::sum, true);
   }
-  run(loop_kernel<S>({axes.begin(), axes.end()}, Fold::sum, true, bench.model.tuning), operands, bench);
+  run(loop_kernel<S>({axes.begin(), axes.end()}, Fold::sum, true, resources.model.tuning), operands,
+      resources);
 }
 
 template <class S>
 void apply_function(std::span<const Axis> axes, Index output, const std::uint32_t* rows, const S* b, S* c,
-                    const Bench& bench) {
+                    const KernelResources& resources) {
   std::fill_n(c, static_cast<std::size_t>(size_of(axes).result), S{});
   const auto found = std::ranges::find(axes, output, &Axis::index);
   const Axis determined = found != axes.end() ? *found : Axis{1, {0, 0, 0}, output};
@@ -115,8 +116,8 @@ void apply_function(std::span<const Axis> axes, Index output, const std::uint32_
   const auto kept =
       std::stable_partition(loops.begin(), loops.end(), [](const Axis& axis) { return axis.stride.c == 0; });
   const std::size_t each = volume({loops.begin(), kept});
-  const auto apply = bench.fold() == Fold::max ? apply_rows<Fold::max, S> : apply_rows<Fold::sum, S>;
-  bench.workers.share(volume(loops) / each, bench.work, [&](std::size_t begin, std::size_t end) {
+  const auto apply = resources.fold() == Fold::max ? apply_rows<Fold::max, S> : apply_rows<Fold::sum, S>;
+  resources.workers.share(volume(loops) / each, resources.work, [&](std::size_t begin, std::size_t end) {
     Odometer point(loops, begin * each);
     for (std::size_t left = (end - begin) * each; left > 0; --left, point.advance()) {
       apply(inner, determined.stride, rows + point.at().a, b + point.at().b, c + point.at().c);
@@ -126,10 +127,10 @@ void apply_function(std::span<const Axis> axes, Index output, const std::uint32_
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QPN_INSTANTIATE(S)                                                                       \
-  template void multiply(std::span<const Axis>, const Operands<S>&, const Bench&);               \
-  template void accumulate(std::span<const Axis>, const Operands<S>&, const Bench&);             \
+  template void multiply(std::span<const Axis>, const Operands<S>&, const KernelResources&);     \
+  template void accumulate(std::span<const Axis>, const Operands<S>&, const KernelResources&);   \
   template void apply_function(std::span<const Axis>, Index, const std::uint32_t*, const S*, S*, \
-                               const Bench&);
+                               const KernelResources&);
 // NOLINTEND(bugprone-macro-parentheses)
 QPN_FOR_EACH_SCALAR(QPN_INSTANTIATE)
 #undef QPN_INSTANTIATE

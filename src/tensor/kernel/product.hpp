@@ -28,7 +28,7 @@ struct Kernel {
 };
 
 /// What every kernel is run with.
-struct Bench {
+struct KernelResources {
   const CostModel& model;
   Workers& workers;
   /// Of this step.
@@ -39,17 +39,17 @@ struct Bench {
 
 /// Any product, by the kernel that suits it. The result is dense, and `axes` are as `match` lists them.
 template <class S>
-void multiply(std::span<const Axis> axes, const Operands<S>& operands, const Bench& bench);
+void multiply(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources);
 
 /// Adds the product to a result of any strides, where no axis is summed.
 template <class S>
-void accumulate(std::span<const Axis> axes, const Operands<S>& operands, const Bench& bench);
+void accumulate(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources);
 
 /// A product whose `a` is a function, given by its rows, with the strides that it would have if it were
 /// dense.
 template <class S>
 void apply_function(std::span<const Axis> axes, Index output, const std::uint32_t* rows, const S* b, S* c,
-                    const Bench& bench);
+                    const KernelResources& resources);
 
 /// The kernels that `multiply` chooses from. With `adds`, the result is added to.
 template <class S>

@@ -115,7 +115,7 @@ std::vector<Offsets> in_memory_order(Axes axes) {
 }  // namespace
 
 template <class T>
-void run_pass(const StemPass& pass, const T* before, T* after, const Bench& bench) {
+void run_pass(const StemPass& pass, const T* before, T* after, const KernelResources& resources) {
   constexpr bool complex = std::is_same_v<T, Complex>;
   constexpr std::size_t parts = complex ? 2 : 1;
   constexpr std::size_t lanes = 16 / parts;
@@ -123,41 +123,43 @@ void run_pass(const StemPass& pass, const T* before, T* after, const Bench& benc
   const std::vector<Offsets> stores = in_memory_order(pass.stored);
   const std::size_t blocks = volume(pass.blocks);
   const std::size_t bundles = (blocks - 1) / lanes + 1;
-  const unsigned width = bench.model.tuning.vector_width;
+  const unsigned width = resources.model.tuning.vector_width;
   std::size_t staged = 0;
   for (const GateKernel& gate : pass.gates) staged = std::max(staged, gate.inputs());
 
-  bench.workers.share(bundles * volume(pass.selectors), bench.work, [&](std::size_t begin, std::size_t end) {
-    thread_local Buffer buffer;
-    auto* const room = buffer.reserve<Packet>(2 * pass.packets + staged);
-    for (std::size_t task = begin; task < end; ++task) {
-      const Odometer selection(pass.selectors, task / bundles);
-      const std::size_t first = task % bundles * lanes;
-      Odometer block(pass.blocks, first);
-      Spread from;
-      Spread to;
-      // Lanes to spare repeat the last block.
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const Offsets at = (selection.at() + block.at()) * parts;
-        for (std::size_t part = 0; part < parts; ++part) {
-          from[lane * parts + part] = at.a + part;
-          to[lane * parts + part] = at.c + part;
+  resources.workers.share(
+      bundles * volume(pass.selectors), resources.work, [&](std::size_t begin, std::size_t end) {
+        thread_local Buffer buffer;
+        auto* const room = buffer.reserve<Packet>(2 * pass.packets + staged);
+        for (std::size_t task = begin; task < end; ++task) {
+          const Odometer selection(pass.selectors, task / bundles);
+          const std::size_t first = task % bundles * lanes;
+          Odometer block(pass.blocks, first);
+          Spread from;
+          Spread to;
+          // Lanes to spare repeat the last block.
+          for (std::size_t lane = 0; lane < lanes; ++lane) {
+            const Offsets at = (selection.at() + block.at()) * parts;
+            for (std::size_t part = 0; part < parts; ++part) {
+              from[lane * parts + part] = at.a + part;
+              to[lane * parts + part] = at.c + part;
+            }
+            if (first + lane + 1 < blocks) block.advance();
+          }
+          Packet* current = room;
+          Packet* other = room + pass.packets;
+          transfer<complex>(loads, from, reinterpret_cast<const double*>(before), current, width);
+          for (const GateKernel& gate : pass.gates) {
+            gate.apply({current, gate.in_place() ? current : other, room + 2 * pass.packets}, selection,
+                       width);
+            if (!gate.in_place()) std::swap(current, other);
+          }
+          transfer<complex>(stores, to, reinterpret_cast<double*>(after), current, width);
         }
-        if (first + lane + 1 < blocks) block.advance();
-      }
-      Packet* current = room;
-      Packet* other = room + pass.packets;
-      transfer<complex>(loads, from, reinterpret_cast<const double*>(before), current, width);
-      for (const GateKernel& gate : pass.gates) {
-        gate.apply({current, gate.in_place() ? current : other, room + 2 * pass.packets}, selection, width);
-        if (!gate.in_place()) std::swap(current, other);
-      }
-      transfer<complex>(stores, to, reinterpret_cast<double*>(after), current, width);
-    }
-  });
+      });
 }
 
-template void run_pass(const StemPass&, const double*, double*, const Bench&);
-template void run_pass(const StemPass&, const Complex*, Complex*, const Bench&);
+template void run_pass(const StemPass&, const double*, double*, const KernelResources&);
+template void run_pass(const StemPass&, const Complex*, Complex*, const KernelResources&);
 
 }  // namespace qpn::tensor

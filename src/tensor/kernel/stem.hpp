@@ -23,6 +23,6 @@ struct StemPass {
 
 /// `after` may be `before` if each block is stored where it was loaded.
 template <class T>
-void run_pass(const StemPass& pass, const T* before, T* after, const Bench& bench);
+void run_pass(const StemPass& pass, const T* before, T* after, const KernelResources& resources);
 
 }  // namespace qpn::tensor

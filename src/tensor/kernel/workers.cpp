@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "source/interrupt.hpp"
+#include "base/interrupt.hpp"
 
 namespace qpn::tensor {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "source/interrupt.hpp"
+#include "base/interrupt.hpp"
 #include "tensor/plan/orders.hpp"
 #include "tensor/plan/random.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "source/diagnostic.hpp"
+#include "base/diagnostic.hpp"
 #include "tensor/memory.hpp"
 #include "tensor/units.hpp"
 

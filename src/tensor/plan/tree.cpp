@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "source/interrupt.hpp"
+#include "base/interrupt.hpp"
 
 namespace qpn::tensor {
 

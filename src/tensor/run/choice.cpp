@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "source/interrupt.hpp"
+#include "base/interrupt.hpp"
 #include "tensor/run/machine.hpp"
 
 namespace qpn::tensor {
@@ -41,22 +41,22 @@ class Picker {
 template <class S>
 class Descent {
  public:
-  Descent(Machine<S>& machine, const Wish& wish)
-      : machine_(machine), program_(machine.program()), wish_(wish), picker_(wish.random) {}
+  Descent(Machine<S>& machine, const ChoiceRequest& request)
+      : machine_(machine), program_(machine.program()), request_(request), picker_(request.random) {}
 
   std::vector<std::uint32_t> run() {
     constexpr std::size_t most_held = 1 << 22;
     const std::size_t indices = program_.shape.index_count();
     std::vector<std::uint32_t> answer;
-    answer.reserve(wish_.count * wish_.asked.size());
-    for (std::size_t done = 0; done < wish_.count; done += batch_) {
-      batch_ = std::min(most_held / (indices + 8) + 1, wish_.count - done);
+    answer.reserve(request_.count * request_.asked.size());
+    for (std::size_t done = 0; done < request_.count; done += batch_) {
+      batch_ = std::min(most_held / (indices + 8) + 1, request_.count - done);
       values_.assign(indices * batch_, 0);
       for (auto step = program_.steps.rbegin(); step != program_.steps.rend(); ++step) {
         if (step->kind == Step::Kind::product) choose(*step);
       }
       for (std::size_t sample = 0; sample < batch_; ++sample) {
-        for (const Index index : wish_.asked) answer.push_back(value(index, sample));
+        for (const Index index : request_.asked) answer.push_back(value(index, sample));
       }
     }
     return answer;
@@ -118,7 +118,7 @@ class Descent {
 
   Machine<S>& machine_;
   const Program& program_;
-  const Wish& wish_;
+  const ChoiceRequest& request_;
   Picker<S> picker_;
   /// The samples that are made together, and the value of each index in each.
   std::size_t batch_ = 0;
@@ -129,47 +129,50 @@ class Descent {
 
 template <class S>
 void note_total(Machine<S>& machine, Scaled<double>& total) {
-  machine.emit = [&](Value value, std::size_t, const Bench&) {
+  machine.emit = [&](Value value, std::size_t, const KernelResources&) {
     total = as_wide(*machine.entries(value), machine.exponent(value));
   };
 }
 
-double runs(const Wish& wish, std::size_t batch) {
-  return std::ceil(static_cast<double>(wish.count) / static_cast<double>(batch));
+double runs(const ChoiceRequest& request, std::size_t batch) {
+  return std::ceil(static_cast<double>(request.count) / static_cast<double>(batch));
 }
 
-Choice none_yet(const Wish& wish) { return {{}, std::vector<std::uint32_t>(wish.count * wish.asked.size())}; }
+Choice none_yet(const ChoiceRequest& request) {
+  return {{}, std::vector<std::uint32_t>(request.count * request.asked.size())};
+}
 
 template <class S>
 std::optional<Choice> attempt_from_root(Runner& runner, const Job& job, const Plan& plan, Leaves leaves,
-                                        const Wish& wish) {
+                                        const ChoiceRequest& request) {
   Machine<S> machine(*plan.program, runner.arena, runner.workers);
   Slices<double> slices(job.shape, leaves, plan.sliced);
-  Choice choice = none_yet(wish);
+  Choice choice = none_yet(request);
   Choice part;
   note_total(machine, part.weight);
   for (std::size_t slice = 0; slice < slices.count(); ++slice) {
     if (!machine.run(slices.select(slice))) return std::nullopt;
-    if (part.weight.mantissa <= 0 || (wish.random == nullptr && part.weight < choice.weight)) continue;
-    part.values = Descent<S>(machine, wish).run();
-    choice.include(part, slices, wish);
+    if (part.weight.mantissa <= 0 || (request.random == nullptr && part.weight < choice.weight)) continue;
+    part.values = Descent<S>(machine, request).run();
+    choice.include(part, slices, request);
   }
   return choice;
 }
 
 template <class S>
-std::optional<Choice> attempt_in_turn(Runner& runner, const Plan& plan, Leaves leaves, const Wish& wish) {
+std::optional<Choice> attempt_in_turn(Runner& runner, const Plan& plan, Leaves leaves,
+                                      const ChoiceRequest& request) {
   const Program& program = *plan.program;
   if (!plan.sliced.empty()) refuse(plan.cost, runner.planner.budget(plan.cost.peak_bytes));
   const std::size_t batch = program.shape.dimension(static_cast<Index>(program.shape.index_count() - 1));
-  runner.workers.begin(program.work * runs(wish, batch), true);
+  runner.workers.begin(program.work * runs(request, batch), true);
   Machine<S> machine(program, runner.arena, runner.workers);
-  Choice choice = none_yet(wish);
+  Choice choice = none_yet(request);
   note_total(machine, choice.weight);
   std::vector<std::size_t> places(program.shape.index_count());
-  for (std::size_t i = 0; i < wish.asked.size(); ++i) places[wish.asked[i]] = i;
+  for (std::size_t i = 0; i < request.asked.size(); ++i) places[request.asked[i]] = i;
   std::size_t done = 0;
-  Picker<S> picker(wish.random);
+  Picker<S> picker(request.random);
   machine.draw = [&](const Step& step, S* result) {
     const Index index = program.layout(step.result).front();
     const S* const weights = machine.entries(step.a);
@@ -183,53 +186,54 @@ std::optional<Choice> attempt_in_turn(Runner& runner, const Plan& plan, Leaves l
       // Dividing by the chance of what was drawn keeps likely samples and unlikely ones on one scale.
       const Scaled<double> weight = as_wide(weights[value * stride + sample % stride], 0);
       result[value * batch + sample] = S{weight.mantissa > 0 ? ratio(as_wide(picker.total(), 0), weight) : 1};
-      if (done + sample < wish.count)
-        choice.values[(done + sample) * wish.asked.size() + places[index]] =
+      if (done + sample < request.count)
+        choice.values[(done + sample) * request.asked.size() + places[index]] =
             static_cast<std::uint32_t>(value);
     }
   };
   // The total is wanted even if no sample is.
-  for (; done == 0 || done < wish.count; done += batch) {
+  for (; done == 0 || done < request.count; done += batch) {
     if (!machine.run(leaves)) return std::nullopt;
   }
   return choice;
 }
 
-Choice or_made_up(std::optional<Choice> choice, const Wish& wish) {
-  return choice ? std::move(*choice) : Choice{{1}, none_yet(wish).values};
+Choice or_made_up(std::optional<Choice> choice, const ChoiceRequest& request) {
+  return choice ? std::move(*choice) : Choice{{1}, none_yet(request).values};
 }
 
 }  // namespace
 
-void Choice::include(const Choice& part, const Slices<double>& slice, const Wish& wish) {
-  values.resize(wish.count * wish.asked.size());
-  if (part.weight.mantissa <= 0 || (wish.random == nullptr && !(weight < part.weight))) return;
-  weight = wish.random == nullptr ? part.weight : weight + part.weight;
+void Choice::include(const Choice& part, const Slices<double>& slice, const ChoiceRequest& request) {
+  values.resize(request.count * request.asked.size());
+  if (part.weight.mantissa <= 0 || (request.random == nullptr && !(weight < part.weight))) return;
+  weight = request.random == nullptr ? part.weight : weight + part.weight;
   const double chance = ratio(part.weight, weight);
-  for (std::size_t start = 0; start < values.size(); start += wish.asked.size()) {
-    if (wish.random != nullptr && uniform(*wish.random) >= chance) continue;
-    for (std::size_t i = 0; i < wish.asked.size(); ++i)
-      values[start + i] = part.values[start + i] + slice.value(wish.asked[i]);
+  for (std::size_t start = 0; start < values.size(); start += request.asked.size()) {
+    if (request.random != nullptr && uniform(*request.random) >= chance) continue;
+    for (std::size_t i = 0; i < request.asked.size(); ++i)
+      values[start + i] = part.values[start + i] + slice.value(request.asked[i]);
   }
 }
 
-Choice choose_from_root(Runner& runner, const Shape& shape, Leaves leaves, const Wish& wish) {
+Choice choose_from_root(Runner& runner, const Shape& shape, Leaves leaves, const ChoiceRequest& request) {
   const auto attempt = [&](const Job& job, const Plan& plan, auto number) {
-    return attempt_from_root<decltype(number)>(runner, job, plan, leaves, wish);
+    return attempt_from_root<decltype(number)>(runner, job, plan, leaves, request);
   };
-  return or_made_up(
-      runner.run<double>(shape, wish.random != nullptr ? Goal::sample : Goal::maximum, wish.asked, attempt),
-      wish);
+  return or_made_up(runner.run<double>(shape, request.random != nullptr ? Goal::sample : Goal::maximum,
+                                       request.asked, attempt),
+                    request);
 }
 
-std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const Wish& wish, double rival) {
+std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const ChoiceRequest& request,
+                                   double rival) {
   const auto with_batch = [&](double batch) {
     Shape longer = shape;
     longer.add_index(static_cast<std::uint32_t>(batch));
     return longer;
   };
-  const auto count = static_cast<double>(std::max<std::size_t>(wish.count, 1));
-  const std::shared_ptr<Job> single = runner.planner.job(with_batch(1), Goal::draw, wish.asked);
+  const auto count = static_cast<double>(std::max<std::size_t>(request.count, 1));
+  const std::shared_ptr<Job> single = runner.planner.job(with_batch(1), Goal::draw, request.asked);
   const Cost one = runner.planner.cost(*single, rival / count);
   if (one.operations * count * CostModel{}.gate_operation() >= rival || !std::isfinite(one.work))
     return std::nullopt;
@@ -243,9 +247,9 @@ std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const Wis
       std::clamp(std::floor(std::min(cached_bytes, budget.bytes / 4) / bytes), 1.0, largest_batch);
   const double batch = std::ceil(count / std::ceil(count / room));
   Shape chosen = with_batch(batch);
-  const std::shared_ptr<Job> job = runner.planner.job(chosen, Goal::draw, wish.asked);
+  const std::shared_ptr<Job> job = runner.planner.job(chosen, Goal::draw, request.asked);
   const Plan& plan = runner.planner.plan(*job, false);
-  const double times = runs(wish, static_cast<std::size_t>(batch));
+  const double times = runs(request, static_cast<std::size_t>(batch));
   const Cost cost{plan.cost.work * times, plan.cost.operations * times, plan.cost.width,
                   plan.cost.peak_bytes};
   if (cost.work >= rival || !plan.sliced.empty()) return std::nullopt;
@@ -253,11 +257,11 @@ std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const Wis
   return chosen;
 }
 
-Choice draw_in_turn(Runner& runner, const Shape& shape, Leaves leaves, const Wish& wish) {
+Choice draw_in_turn(Runner& runner, const Shape& shape, Leaves leaves, const ChoiceRequest& request) {
   const auto attempt = [&](const Job&, const Plan& plan, auto number) {
-    return attempt_in_turn<decltype(number)>(runner, plan, leaves, wish);
+    return attempt_in_turn<decltype(number)>(runner, plan, leaves, request);
   };
-  return or_made_up(runner.run<double>(shape, Goal::draw, wish.asked, attempt), wish);
+  return or_made_up(runner.run<double>(shape, Goal::draw, request.asked, attempt), request);
 }
 
 }  // namespace qpn::tensor

@@ -9,7 +9,7 @@
 namespace qpn::tensor {
 
 /// Values are wanted for some indices: the best ones, or so many samples.
-struct Wish {
+struct ChoiceRequest {
   std::span<const Index> asked;
   std::size_t count = 1;
   /// Set to sample.
@@ -23,16 +23,17 @@ struct Choice {
   std::vector<std::uint32_t> values;
 
   /// Takes in the choice within one more slice, so that this is the choice within all so far.
-  void include(const Choice& part, const Slices<double>& slice, const Wish& wish);
+  void include(const Choice& part, const Slices<double>& slice, const ChoiceRequest& request);
 };
 
 /// For a network with no negative entry. The best values are those of the best values for all indices.
-Choice choose_from_root(Runner& runner, const Shape& shape, Leaves leaves, const Wish& wish);
+Choice choose_from_root(Runner& runner, const Shape& shape, Leaves leaves, const ChoiceRequest& request);
 
 /// The shape that `draw_in_turn` takes, unless that would need slices or more work than `rival`.
-std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const Wish& wish, double rival);
+std::optional<Shape> shape_in_turn(Runner& runner, const Shape& shape, const ChoiceRequest& request,
+                                   double rival);
 
 /// Samples any network, at the cost of its marginals for each sample.
-Choice draw_in_turn(Runner& runner, const Shape& shape, Leaves leaves, const Wish& wish);
+Choice draw_in_turn(Runner& runner, const Shape& shape, Leaves leaves, const ChoiceRequest& request);
 
 }  // namespace qpn::tensor

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "tensor/run/pieces.hpp"
+#include "tensor/run/components.hpp"
 
 namespace qpn::tensor {
 namespace {
@@ -58,10 +58,11 @@ std::vector<Index> with_determined(const Network<double>& network, std::span<con
   std::vector<bool> settled(shape.index_count());
   for (const Index index : asked) settled[index] = true;
   const auto is_free = [&](Index index) { return !settled[index] && shape.dimension(index) > 1; };
-  for (const Piece& piece : pieces_of(shape, asked)) {
-    if (std::ranges::any_of(piece.tensors, [&](std::size_t tensor) { return is_signed[tensor]; })) continue;
+  for (const Component& component : components_of(shape, asked)) {
+    if (std::ranges::any_of(component.tensors, [&](std::size_t tensor) { return is_signed[tensor]; }))
+      continue;
     // One round in causal order finds all that follow from their causes.
-    for (const std::size_t tensor : piece.tensors) {
+    for (const std::size_t tensor : component.tensors) {
       const auto indices = shape.indices(tensor);
       if (std::ranges::count_if(indices, is_free) != 1) continue;
       const Index index = *std::ranges::find_if(indices, is_free);

@@ -26,11 +26,11 @@ bool Machine<S>::run(Leaves leaves) {
   std::feclearexcept(range_flags);
   double checked = done_;
   for (const Step& step : program_.steps) {
-    const Bench bench{program_.model, workers_, step.work};
+    const KernelResources resources{program_.model, workers_, step.work};
     switch (step.kind) {
-      case Step::Kind::product: run_product(step, bench); break;
-      case Step::Kind::pass: run_pass(step, bench); break;
-      case Step::Kind::emit: emit(step.a, step.b, bench); break;
+      case Step::Kind::product: run_product(step, resources); break;
+      case Step::Kind::pass: run_pass(step, resources); break;
+      case Step::Kind::emit: emit(step.a, step.b, resources); break;
       case Step::Kind::draw:
         std::fill_n(place(step.result), static_cast<std::size_t>(program_.size(step.result)), S{});
         draw(step, place(step.result));
@@ -61,20 +61,21 @@ const S* Machine<S>::entries(Value value, [[maybe_unused]] std::size_t side) {
 }
 
 template <class S>
-void Machine<S>::run_product(const Step& step, const Bench& bench) {
+void Machine<S>::run_product(const Step& step, const KernelResources& resources) {
   match(program_.shape, program_.layout(step.a), program_.layout(step.b), program_.layout(step.result),
         axes_);
   if (program_.is_function(step.a)) {
     apply_function(axes_, program_.shape.indices(step.a).back(), rows(step.a), entries(step.b),
-                   place(step.result), bench);
+                   place(step.result), resources);
   } else {
-    multiply<S>(axes_, {entries(step.a, 0), entries(step.b, 1), place(step.result)}, bench);
+    multiply<S>(axes_, {entries(step.a, 0), entries(step.b, 1), place(step.result)}, resources);
   }
   settle(step.result, exponent(step.a) + exponent(step.b));
 }
 
 template <class S>
-void Machine<S>::run_pass([[maybe_unused]] const Step& step, [[maybe_unused]] const Bench& bench) {
+void Machine<S>::run_pass([[maybe_unused]] const Step& step,
+                          [[maybe_unused]] const KernelResources& resources) {
   if constexpr (!is_wide<S>) {
     const Shape& shape = program_.shape;
     const Pass& pass = program_.passes[step.b];
@@ -99,7 +100,7 @@ void Machine<S>::run_pass([[maybe_unused]] const Step& step, [[maybe_unused]] co
                               static_cast<std::size_t>(std::max(shape.size(block), shape.size(gate.layout))));
       block = gate.layout;
     }
-    tensor::run_pass(stem, entries(step.a), place(step.result), bench);
+    tensor::run_pass(stem, entries(step.a), place(step.result), resources);
     settle(step.result, scale);
   }
 }

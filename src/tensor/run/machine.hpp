@@ -33,12 +33,12 @@ class Machine {
   }
 
   /// What `emit` and `draw` steps do. The result of a draw starts as zeros.
-  std::function<void(Value value, std::size_t answer, const Bench& bench)> emit;
+  std::function<void(Value value, std::size_t answer, const KernelResources& resources)> emit;
   std::function<void(const Step& step, S* result)> draw;
 
  private:
-  void run_product(const Step& step, const Bench& bench);
-  void run_pass(const Step& step, const Bench& bench);
+  void run_product(const Step& step, const KernelResources& resources);
+  void run_pass(const Step& step, const KernelResources& resources);
 
   /// Brings a result back to a middling size if it has strayed, and records its exponent.
   void settle(Value value, std::int64_t exponent);

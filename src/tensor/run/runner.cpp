@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "source/text.hpp"
+#include "base/text.hpp"
 #include "tensor/units.hpp"
 
 namespace qpn::tensor {

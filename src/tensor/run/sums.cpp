@@ -1,6 +1,6 @@
 #include "tensor/run/sums.hpp"
 
-#include "source/scoped_value.hpp"
+#include "base/scoped_value.hpp"
 #include "tensor/run/machine.hpp"
 #include "tensor/run/slices.hpp"
 #include "tensor/run/totals.hpp"
@@ -21,8 +21,8 @@ bool on_every_rank(const Team& team, bool own) {
 /// Calls `add(i)`, which adds to `totals`, for each `i` below `count`; if `shared`, on one rank each. False
 /// if it was on any rank, or a sum left the range of `S`.
 template <class S, class Add>
-bool add_up(std::size_t count, bool shared, Totals<S>& totals, const Team& team, const Bench& bench,
-            Add add) {
+bool add_up(std::size_t count, bool shared, Totals<S>& totals, const Team& team,
+            const KernelResources& resources, Add add) {
   shared = shared && team.size > 1 && count > 1;
   bool in_range = true;
   for (std::size_t i = shared ? team.rank : 0; in_range && i < count; i += shared ? team.size : 1)
@@ -30,7 +30,7 @@ bool add_up(std::size_t count, bool shared, Totals<S>& totals, const Team& team,
   if (!shared) return in_range;
   if (!on_every_rank(team, in_range)) return false;
   std::feclearexcept(range_flags);
-  totals.pool(team, bench);
+  totals.pool(team, resources);
   return is_wide<S> || !range_exceeded();
 }
 
@@ -54,9 +54,9 @@ std::optional<Contraction<Plain<S>>> attempt_sums(Runner& runner, const Job& job
   Slices<Plain<S>> slices(job.shape, leaves, plan.sliced);
   Machine<S> machine(program, runner.arena, runner.workers);
   Axes axes;
-  machine.emit = [&](Value value, std::size_t answer, const Bench& bench) {
+  machine.emit = [&](Value value, std::size_t answer, const KernelResources& resources) {
     const std::size_t start = locate(job.shape, slices, program.layout(value), answers.indices(answer), axes);
-    totals.add(answer, start, axes, machine.entries(value), machine.exponent(value), bench);
+    totals.add(answer, start, axes, machine.entries(value), machine.exponent(value), resources);
   };
   const auto add = [&](std::size_t slice) { return machine.run(slices.select(slice)); };
   if (!add_up(slices.count(), true, totals, runner.settings.team, {program.model, runner.workers, 0}, add))
@@ -67,7 +67,7 @@ std::optional<Contraction<Plain<S>>> attempt_sums(Runner& runner, const Job& job
 /// The sums of the squared moduli of a tensor over its axes that have no `c`, with each exponent doubled.
 template <class S>
 std::vector<Scaled<double>> squared(const Axes& axes, const S* entries, std::int64_t exponent,
-                                    const Bench& bench) {
+                                    const KernelResources& resources) {
   std::vector<Scaled<double>> sums(volume(only(axes, [](const Axis& axis) { return axis.stride.c != 0; })));
   if constexpr (!is_wide<S>) {
     // The real and imaginary parts make one more axis.
@@ -80,7 +80,7 @@ std::vector<Scaled<double>> squared(const Axes& axes, const S* entries, std::int
     std::vector<double> plain(sums.size());
     const auto* reals = reinterpret_cast<const double*>(entries);
     std::feclearexcept(range_flags);
-    multiply<double>(parts, {reals, reals, plain.data()}, bench);
+    multiply<double>(parts, {reals, reals, plain.data()}, resources);
     if (!range_exceeded()) {
       std::ranges::transform(plain, sums.begin(), [&](double sum) { return widened(sum, 2 * exponent); });
       return sums;
@@ -101,7 +101,7 @@ std::optional<Contraction<double>> attempt_squares(Runner& runner, const Job& jo
   const Program& program = *plan.program;
   const Team& team = runner.settings.team;
   const Step& last = program.steps.back();
-  const Bench bench{program.model, runner.workers, last.work};
+  const KernelResources resources{program.model, runner.workers, last.work};
   std::vector<Index> sliced = plan.sliced;
   const auto outer = std::stable_partition(sliced.begin(), sliced.end(),
                                            [&](Index index) { return !contains(job.asked, index); });
@@ -120,29 +120,29 @@ std::optional<Contraction<double>> attempt_squares(Runner& runner, const Job& jo
   Axes axes;
   const auto add_squares = [&](const S* entries, std::int64_t exponent) {
     match(program.shape, layout, {}, kept, axes);
-    const std::vector<Scaled<double>> sums = squared(axes, entries, exponent, bench);
+    const std::vector<Scaled<double>> sums = squared(axes, entries, exponent, resources);
     const std::size_t start = locate(job.shape, slices, kept, open, axes);
-    totals.add(0, start, axes, sums.data(), 0, bench);
+    totals.add(0, start, axes, sums.data(), 0, resources);
   };
   const auto add_part = [&](std::size_t part) {
     if (terms == 1) {
-      machine.emit = [](Value, std::size_t, const Bench&) {};
+      machine.emit = [](Value, std::size_t, const KernelResources&) {};
       if (!machine.run(slices.select(part))) return false;
       add_squares(machine.entries(last.a), machine.exponent(last.a));
       return true;
     }
     Totals<S> amplitudes(root);
-    machine.emit = [&](Value value, std::size_t, const Bench&) {
+    machine.emit = [&](Value value, std::size_t, const KernelResources&) {
       match(program.shape, layout, {}, layout, axes);
-      amplitudes.add(0, 0, axes, machine.entries(value), machine.exponent(value), bench);
+      amplitudes.add(0, 0, axes, machine.entries(value), machine.exponent(value), resources);
     };
     const auto add_term = [&](std::size_t term) { return machine.run(slices.select(part * terms + term)); };
-    if (!add_up(terms, !shares_parts, amplitudes, team, bench, add_term)) return false;
+    if (!add_up(terms, !shares_parts, amplitudes, team, resources, add_term)) return false;
     slices.select(part * terms);
     add_squares(amplitudes.entries(), amplitudes.exponent());
     return true;
   };
-  if (!add_up(parts, shares_parts, totals, team, bench, add_part)) return std::nullopt;
+  if (!add_up(parts, shares_parts, totals, team, resources, add_part)) return std::nullopt;
   return std::move(totals).finish();
 }
 

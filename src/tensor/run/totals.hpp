@@ -48,7 +48,7 @@ class Totals {
 
   /// Adds `term`, times 2^exponent, to the part of `answer` that `axes` reach from `start`.
   void add(std::size_t answer, std::size_t start, std::span<const Axis> axes, const S* term,
-           std::int64_t exponent, const Bench& bench) {
+           std::int64_t exponent, const KernelResources& resources) {
     const std::span<S> total = answers_.part(entries_, answer);
     S factor = unit<S>();
     if constexpr (!is_wide<S>) {
@@ -61,11 +61,11 @@ class Totals {
       }
       if (exponent < current) factor = shifted(factor, exponent - current);
     }
-    accumulate<S>(axes, {term, &factor, total.data() + start}, bench);
+    accumulate<S>(axes, {term, &factor, total.data() + start}, resources);
   }
 
   /// Makes every rank's totals the sum of all, added in the same order on each.
-  void pool(const Team& team, const Bench& bench) {
+  void pool(const Team& team, const KernelResources& resources) {
     Totals pooled(answers_);
     for (std::size_t rank = 0; rank < team.size; ++rank) {
       Totals other = *this;
@@ -74,7 +74,7 @@ class Totals {
       for (std::size_t answer = 0; answer < answers_.count(); ++answer) {
         const std::span<S> term = answers_.part(other.entries_, answer);
         const Axis along{term.size(), {1, 0, 1}, no_index};
-        pooled.add(answer, 0, {&along, 1}, term.data(), other.exponents_[answer], bench);
+        pooled.add(answer, 0, {&along, 1}, term.data(), other.exponents_[answer], resources);
       }
     }
     entries_ = std::move(pooled.entries_);

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <initializer_list>
+#include <set>
+
+#include "apps/lsp/cursor.hpp"
+#include "apps/lsp/features.hpp"
+#include "syntax/parse.hpp"
+#include "syntax/standard.hpp"
+
+namespace qpn::lsp {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+class Completer {
+ public:
+  Completer(const Index& index, std::size_t offset, const Findings* findings)
+      : index_(index), cursor_(index.file, offset), findings_(findings), result_{cursor_.word} {}
+
+  Completions complete() && {
+    if (cursor_.in_comment_or_string) return {};
+    if (cursor_.block == "net") {
+      in_net();
+    } else if (cursor_.block == "proof") {
+      in_proof();
+    } else if (cursor_.first().empty()) {
+      keywords(Words{"query", "assert", "for"});
+      keywords(syntax::goal_words());
+      if (cursor_.block.empty())
+        keywords(Words{"import", "const", "fn", "type", "var", "box", "net", "proof"});
+    } else if (cursor_.first() == "import") {
+      in_import();
+    } else if (cursor_.in_question()) {
+      in_question();
+    } else if (!cursor_.first(1).empty()) {
+      in_declaration();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void in_net() {
+    if (cursor_.last() == "~") return keywords(syntax::box_kinds());
+    if (cursor_.first().empty()) {
+      keywords(Words{"const", "discard", "for", "if", "else"});
+      return visible({Role::name, Role::net});
+    }
+    if (cursor_.first() == "discard" || cursor_.last() == "on") return visible({Role::name});
+    if (cursor_.has("~")) keywords(Words{"on"});
+    visible({Role::name});
+    if (!cursor_.has("~")) visible({Role::net});
+    values();
+  }
+
+  void in_proof() {
+    const auto call = cursor_.call();
+    const auto callee = call ? call->callee.text() : "";
+    if (callee == "ax" || callee == "weaken" || cursor_.has(":")) return visible({Role::name});
+    if (cursor_.first() == "conclude" || std::ranges::count(syntax::link_words(), callee) != 0)
+      return visible({Role::edge});
+    if (call) return values();
+    if (cursor_.first().empty()) return keywords(Words{"cut", "conclude"});
+    keywords(syntax::link_words());
+    visible({Role::net});
+  }
+
+  void in_import() {
+    if (cursor_.last() == ".") return keywords(syntax::standard_module_names());
+    if (cursor_.last() == "with") return visible({Role::net});
+    if (cursor_.first(1).empty()) return keywords(Words{"std"});
+    keywords(Words{"as", "with"});
+  }
+
+  void in_question() {
+    if (!cursor_.has(":")) {
+      visible({Role::net});
+      if (cursor_.call()) values();
+      return;
+    }
+    const auto net = syntax::identifier_text(cursor_.first(1));
+    if (const auto* entity = index_.find(Symbol(net), Role::net, cursor_.offset))
+      for (const auto& [text, name] : entity->names) add(text, *name);
+    if (findings_ != nullptr)
+      if (const auto model = findings_->models.find(net); model != findings_->models.end())
+        in_model(model->second);
+    values();
+  }
+
+  void in_model(const std::vector<Variable>& variables) {
+    const auto compared = cursor_.last() == "=" || cursor_.last() == "==" || cursor_.last() == "!="
+                              ? syntax::identifier_text(cursor_.last(1))
+                              : "";
+    for (const auto& [name, sort] : variables) {
+      add(name.base(), {.role = Role::name, .detail = sort.text()});
+      if (name.base().text() != compared || sort.is_quantum() || sort.is_range()) continue;
+      for (std::uint32_t i = 0; i < sort.size(); ++i)
+        add(sort.label(i).word(), {.role = Role::label, .detail = sort.text()});
+    }
+  }
+
+  void in_declaration() {
+    const auto first = cursor_.first();
+    const bool has_sequent = first == "box" || first == "net" || first == "proof";
+    if (first == "box" && cursor_.last() == "=") return keywords(syntax::box_kinds());
+    if (first == "type" || (cursor_.last() == ":" && (first == "var" || cursor_.has("where"))))
+      return visible({Role::type});
+    if (first == "var" && !cursor_.has(":")) return;
+    if (has_sequent || first == "fn") visible({Role::name});
+    if (has_sequent && !cursor_.has("=")) return keywords(Words{"where"});
+    values();
+  }
+
+  void values() {
+    visible({Role::value, Role::function, Role::label});
+    keywords(Words{"if", "then", "else", "match", "for", "in", "and", "or", "xor", "not"});
+  }
+
+  template <class List>
+  void keywords(const List& words) {
+    for (const auto word : words) result_.items.push_back({std::string(word)});
+  }
+
+  void visible(std::initializer_list<Role> roles) {
+    const bool may_ask = cursor_.in_question() || cursor_.first() == "fn";
+    for (auto entry = index_.visible.rbegin(); entry != index_.visible.rend(); ++entry) {
+      const auto& entity = *entry->entity;
+      const bool is_form = !entity.definition.known() &&
+                           (syntax::is_query_form(entity.name.text()) || entity.name.text() == "do");
+      if (entry->begin <= cursor_.offset && cursor_.offset <= entry->end &&
+          std::ranges::count(roles, entity.role) != 0 && (may_ask || !is_form) &&
+          entity.definition != cursor_.word)
+        add(entry->text, entity);
+    }
+  }
+
+  void add(Symbol text, const Entity& entity) {
+    if (text.empty() || !seen_.emplace(text.text(), entity.role).second) return;
+    result_.items.push_back({syntax::spell_identifier(text.text()), entity.role, entity.detail, entity.doc});
+  }
+
+  const Index& index_;
+  Cursor cursor_;
+  const Findings* findings_;
+  Completions result_;
+  std::set<std::pair<std::string_view, Role>> seen_;
+};
+
+}  // namespace
+
+Completions complete(const Index& index, std::size_t offset, const Findings* findings) {
+  return Completer(index, offset, findings).complete();
+}
+
+}  // namespace qpn::lsp

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "api/session.hpp"
+#include "write/render/terminal.hpp"
+
+namespace qpn::repl {
+
+/// The Q-factors that the user has named, and the sums and products of them.
+class Factors {
+ public:
+  /// What an operand can refer to.
+  struct Context {
+    Session& session;
+    std::function<InstancePtr()> current_net;
+    Terminal terminal;
+  };
+
+  Factors();
+  ~Factors();
+
+  /// Each takes the text after its command, and gives the text to show. What is shown becomes `it`.
+  std::string show(const Context& context, const std::string& operand);
+  std::string let(const Context& context, const std::string& definition);
+  std::string kraus(const Context& context, const std::string& net);
+
+  [[nodiscard]] std::vector<std::string> names() const;
+
+ private:
+  class Store;
+  std::unique_ptr<Store> store_;
+};
+
+}  // namespace qpn::repl

@@ -1,1 +1,0 @@
-qpn_layer(assemble USES logic factor names source)

@@ -1,0 +1,1 @@
+qpn_layer(base PUBLIC fmt::fmt PRIVATE z::library Eigen3::Eigen)

@@ -1,0 +1,58 @@
+#include "base/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "base/diagnostic.hpp"
+
+namespace qpn {
+namespace {
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    bytes.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+  return true;
+}
+
+Error unwritable(std::string_view where, int reason) {
+  return {Code::output, fmt::format("cannot write {}: {}", where, std::strerror(reason))};
+}
+
+}  // namespace
+
+void write_file(const std::string& path, std::string_view bytes) {
+  struct stat old {};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  const auto where = fmt::format("`{}`", path);
+  if (exists && ::access(path.c_str(), W_OK) != 0) throw unwritable(where, errno);
+  // A device or a pipe cannot be replaced, and a link should keep pointing at the file.
+  const bool is_direct = exists && !S_ISREG(old.st_mode);
+  const auto target = exists && !is_direct ? std::filesystem::canonical(path).string() : path;
+  const auto temporary = is_direct ? target : fmt::format("{}.{}.part", target, ::getpid());
+  const int descriptor =
+      ::open(temporary.c_str(), O_WRONLY | O_CLOEXEC | (is_direct ? 0 : O_CREAT | O_EXCL), 0666);
+  if (descriptor < 0) throw unwritable(where, errno);
+  if (exists && !is_direct) ::fchmod(descriptor, old.st_mode);
+  int reason = write_all(descriptor, bytes) ? 0 : errno;
+  if (::close(descriptor) != 0 && reason == 0) reason = errno;
+  if (reason == 0 && !is_direct && std::rename(temporary.c_str(), target.c_str()) != 0) reason = errno;
+  if (reason == 0) return;
+  if (!is_direct) ::unlink(temporary.c_str());
+  throw unwritable(where, reason);
+}
+
+void write_standard_output(std::string_view bytes) {
+  if (!write_all(STDOUT_FILENO, bytes)) throw unwritable("to standard output", errno);
+}
+
+}  // namespace qpn

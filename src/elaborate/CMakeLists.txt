@@ -1,1 +1,0 @@
-qpn_layer(elaborate USES value assemble import)

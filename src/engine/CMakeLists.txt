@@ -1,0 +1,1 @@
+qpn_layer(engine USES qbn tensor base)

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "qbn/qbn.hpp"
+#include "qbn/table.hpp"
+#include "tensor/settings.hpp"
+
+namespace qpn {
+
+/// A number `mantissa * 2^exponent`, for probabilities that a double cannot hold. Never negative.
+struct Weight {
+  double mantissa = 0;
+  std::int64_t exponent = 0;
+};
+
+/// A matrix, times 2^exponent.
+struct ScaledMatrix {
+  Matrix matrix;
+  std::int64_t exponent = 0;
+};
+
+/// What a query assumes. Each classical input of the net, and each intervened name, is either observed
+/// or open, and weighs 1 for each of its values.
+struct Question {
+  struct Observation {
+    NameId name;
+    std::uint32_t value;
+  };
+  struct Likelihood {
+    NameId name;
+    std::vector<double> weights;
+  };
+
+  /// More classical names, numbered after the net's, and the deterministic nodes that compute them, in
+  /// causal order. Events and expectations are asked through these. Its `inputs` and `outputs` are unused.
+  Qbn derived;
+  /// A name may be observed twice, or be open as well.
+  std::vector<Observation> observed;
+  std::vector<Likelihood> likelihoods;
+  /// Their producers still run, but all readers see a free input instead.
+  std::vector<NameId> intervened;
+};
+
+/// In these answers, an `evidence` of zero means that the conditions are impossible; the rest is empty.
+struct Marginals {
+  Weight evidence;
+  std::vector<std::vector<double>> posteriors;
+};
+struct Explanation {
+  Weight evidence;
+  std::vector<std::uint32_t> values;
+  /// Of these values together with the evidence.
+  Weight joint;
+};
+struct Samples {
+  Weight evidence;
+  /// One sample after another.
+  std::vector<std::uint32_t> values;
+};
+
+/// How the quantum part of a net is contracted. docs/engine.md describes each way.
+enum class Method : std::uint8_t { cheapest, real, amplitudes, doubled, branches };
+
+/// Answers questions exactly, keeping plans and converted tables from one to the next. An exact
+/// cancellation gives an exact zero. Quantum names that are not asked for are traced out. `open` names
+/// are classical and distinct, and results count their values with the last name varying fastest.
+class Engine {
+ public:
+  explicit Engine(tensor::Settings settings);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  tensor::Settings& settings();
+  /// For comparing the methods: uses this one wherever it applies, whatever it costs.
+  void insist_on(Method method);
+
+  /// For each value of `open`, its probability together with the evidence.
+  std::vector<Weight> joint(const Qbn& net, const Question& question, std::span<const NameId> open);
+
+  /// For each value of `open`, the Q-factor's matrix over `quantum_in` and then `quantum_out`.
+  /// `quantum_in` is all of the net's quantum inputs, less any that no box reads and that are in neither
+  /// list, which are ignored. A name in both lists is an identity channel.
+  std::vector<ScaledMatrix> operators(const Qbn& net, const Question& question, std::span<const NameId> open,
+                                      std::span<const NameId> quantum_in,
+                                      std::span<const NameId> quantum_out);
+
+  Marginals marginals(const Qbn& net, const Question& question, std::span<const NameId> names);
+  /// The most probable values of `names`, with the rest summed out.
+  Explanation most_probable(const Qbn& net, const Question& question, std::span<const NameId> names);
+  Samples sample(const Qbn& net, const Question& question, std::span<const NameId> names, std::size_t count,
+                 std::uint64_t seed);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Whether `given` d-separates `a` from `b`, in the graph with a vertex for each node and each name.
+bool separated(const Qbn& net, std::span<const NameId> a, std::span<const NameId> b,
+               std::span<const NameId> given);
+
+}  // namespace qpn

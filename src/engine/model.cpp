@@ -1,0 +1,94 @@
+#include "engine/model.hpp"
+
+#include <algorithm>
+
+namespace qpn::engine {
+namespace {
+
+void mark(Flags& flags, std::span<const Wire> wires, bool value = true) {
+  for (const Wire wire : wires) flags[wire] = value;
+}
+
+}  // namespace
+
+bool Model::Ports::produce_any(const Flags& flagged) const {
+  const auto is_flagged = [&](Wire wire) { return flagged[wire] != 0; };
+  return std::ranges::any_of(classical_out, is_flagged) || std::ranges::any_of(quantum_out, is_flagged);
+}
+
+Model::Ports Model::ports_of(const Step& step) const {
+  const Shape& shape = (*step.table)->shape;
+  const Wire* const first = ports.data() + step.first_port;
+  const Wire* next = first;
+  const auto take = [&](const std::vector<std::uint32_t>& sizes) {
+    next += sizes.size();
+    return std::span<const Wire>(next - sizes.size(), next);
+  };
+  Ports result{{},
+               take(shape.classical_in),
+               take(shape.classical_out),
+               take(shape.quantum_in),
+               take(shape.quantum_out)};
+  result.all = {first, next};
+  return result;
+}
+
+std::vector<Wire> Model::open() const {
+  std::vector<Wire> result = asked;
+  result.insert(result.end(), quantum_in.begin(), quantum_in.end());
+  result.insert(result.end(), quantum_out.begin(), quantum_out.end());
+  return result;
+}
+
+Flags Model::touched() const {
+  Flags flags(wires.size());
+  for (const Step& step : steps) mark(flags, ports_of(step).all);
+  return flags;
+}
+
+std::vector<Wire> Model::traced() const {
+  Flags loose(wires.size());
+  mark(loose, quantum_in);
+  for (const Step& step : steps) {
+    const Ports own = ports_of(step);
+    mark(loose, own.quantum_in, false);
+    mark(loose, own.quantum_out);
+  }
+  mark(loose, quantum_out, false);
+  std::vector<Wire> result;
+  for (Wire wire = 0; wire < wires.size(); ++wire)
+    if (loose[wire]) result.push_back(wire);
+  return result;
+}
+
+void Model::add_ancestors(Flags& chosen) const {
+  Flags needed(wires.size());
+  for (std::size_t at = steps.size(); at-- > 0;) {
+    const Ports own = ports_of(steps[at]);
+    if (!chosen[at] && !own.produce_any(needed)) continue;
+    chosen[at] = true;
+    mark(needed, own.classical_in);
+    mark(needed, own.quantum_in);
+  }
+}
+
+Flags Model::producers_of_evidence_and(std::span<const Wire> targets) const {
+  Flags needed(wires.size()), chosen(steps.size());
+  for (Wire wire = 0; wire < wires.size(); ++wire) needed[wire] = wires[wire].observed != unobserved;
+  mark(needed, targets);
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    const Ports own = ports_of(steps[at]);
+    chosen[at] = own.all.size() == own.classical_in.size() || own.produce_any(needed);
+  }
+  return chosen;
+}
+
+Model Model::part(const Flags& chosen, bool wanted) const {
+  Model result = *this;
+  result.steps.clear();
+  for (std::size_t at = 0; at < steps.size(); ++at)
+    if ((chosen[at] != 0) == wanted) result.steps.push_back(steps[at]);
+  return result;
+}
+
+}  // namespace qpn::engine

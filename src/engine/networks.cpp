@@ -1,0 +1,125 @@
+#include "engine/networks.hpp"
+
+#include <algorithm>
+
+namespace qpn::engine {
+namespace {
+
+/// A raw network with an index for each wire, with the evidence applied.
+template <class T>
+RawNetwork<T> start_raw_network(const Model& model, std::span<const Wire> open) {
+  constexpr bool squared = std::is_same_v<T, double>;
+  Flags used = model.touched();
+  for (const Wire wire : open) used[wire] = true;
+  RawNetwork<T> raw;
+  raw.domains.reserve(model.wires.size());
+  raw.factors.reserve(model.steps.size());
+  raw.indices.reserve(model.ports.size());
+  for (Wire wire = 0; wire < model.wires.size(); ++wire) {
+    const Model::WireInfo& info = model.wires[wire];
+    const std::uint32_t quantum_dimension = squared ? info.size * info.size : info.size;
+    raw.domains.add(!info.quantum ? info.size : used[wire] ? quantum_dimension : 1);
+    if (info.observed != Model::unobserved)
+      raw.domains.retain(wire, [&](std::uint32_t value) { return value == info.observed; });
+  }
+  return raw;
+}
+
+/// Adds a step as one function for each output, if it is deterministic.
+template <class T>
+bool add_functions(RawNetwork<T>& raw, const Model::Step& step, const Model::Ports& ports,
+                   Conversions& conversions) {
+  if (!std::holds_alternative<Deterministic>((*step.table)->entries)) return false;
+  for (std::size_t output = 0; output < ports.classical_out.size(); ++output)
+    raw.add_function(ports.classical_in, ports.classical_out[output],
+                     conversions.function(*step.table, output));
+  return true;
+}
+
+/// Entries that are too far apart for doubles become a product of several factors.
+void add_scaled(RawNetwork<double>& raw, std::span<const Index> indices, const Contraction<double>& entries) {
+  constexpr std::int64_t widest = 500;
+  const std::size_t size = entries.mantissas.size();
+  std::int64_t top = std::ranges::min(entries.exponents), bottom = std::ranges::max(entries.exponents);
+  for (std::size_t at = 0; at < size; ++at) {
+    if (entries.mantissas[at] == 0) continue;
+    top = std::max(top, entries[at].exponent);
+    bottom = std::min(bottom, entries[at].exponent);
+  }
+  raw.exponent += top;
+  for (std::int64_t level = top; level == top || level > bottom; level -= widest) {
+    auto* const factor = raw.arena.allocate<double>(size);
+    for (std::size_t at = 0; at < size; ++at) {
+      factor[at] = level == top ? entries.mantissas[at] : 1;
+      if (entries[at].exponent < level)
+        factor[at] = shifted(factor[at], std::max(entries[at].exponent - level, -widest));
+    }
+    raw.add(indices, factor);
+  }
+}
+
+void add_summary(RawNetwork<double>& raw, const Summary& summary, std::span<const Wire> quantum) {
+  std::vector<Index> indices;
+  for (const std::uint32_t size : summary.axes) indices.push_back(raw.domains.add(size));
+  indices.insert(indices.end(), quantum.begin(), quantum.end());
+  add_scaled(raw, indices, summary.entries);
+  raw.exponent += summary.exponent;
+  for (const Summary::Link& link : summary.links) {
+    const auto input =
+        link.axis == tensor::no_index ? std::span<Index>() : std::span(indices).subspan(link.axis, 1);
+    raw.add_function(input, link.wire, raw.arena.copy(link.values));
+  }
+}
+
+}  // namespace
+
+SimplifiedNetwork<double> real_network(const Model& model, Conversions& conversions, const Summary* summary) {
+  const std::vector<Wire> open = model.open();
+  RawNetwork<double> raw = start_raw_network<double>(model, open);
+  if (summary) {
+    add_summary(raw, *summary, std::span(open).subspan(model.asked.size()));
+  } else {
+    // A trace is the plain sum of the diagonal coordinates.
+    for (const Wire wire : model.traced())
+      raw.domains.retain(wire,
+                         [step = model.wires[wire].size + 1](std::uint32_t at) { return at % step == 0; });
+  }
+  for (const Model::Step& step : model.steps) {
+    const Model::Ports ports = model.ports_of(step);
+    if (!add_functions(raw, step, ports, conversions)) raw.add(ports.all, conversions.real(*step.table));
+  }
+  return simplify(std::move(raw), open);
+}
+
+AmplitudeNetwork amplitude_network(const Model& model, Conversions& conversions) {
+  std::vector<Index> kept = model.open(), decohered = model.traced(), indices;
+  RawNetwork<Complex> raw = start_raw_network<Complex>(model, kept);
+  const auto append = [](std::vector<Index>& list, std::span<const Index> more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  for (const Model::Step& step : model.steps) {
+    const Model::Ports ports = model.ports_of(step);
+    // A function of decohered wires tells nothing more, so its outputs need not be decohered.
+    if (add_functions(raw, step, ports, conversions)) continue;
+    const Conversions::Amplitudes& amplitudes = conversions.amplitudes(*step.table);
+    indices.clear();
+    append(indices, ports.classical_in);
+    append(indices, ports.classical_out);
+    if (amplitudes.kraus_count > 1) indices.push_back(raw.domains.add(amplitudes.kraus_count));
+    append(decohered, std::span(indices).subspan(ports.classical_in.size()));
+    append(indices, ports.quantum_out);
+    append(indices, ports.quantum_in);
+    raw.add(indices, amplitudes.entries.data());
+  }
+  append(kept, decohered);
+  return {simplify(std::move(raw), kept), std::move(decohered)};
+}
+
+Shape quantum_shape(const Model& model) {
+  Shape shape;
+  for (const Wire wire : model.quantum_in) shape.quantum_in.push_back(model.wires[wire].size);
+  for (const Wire wire : model.quantum_out) shape.quantum_out.push_back(model.wires[wire].size);
+  return shape;
+}
+
+}  // namespace qpn::engine

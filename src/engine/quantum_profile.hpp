@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/model.hpp"
+
+namespace qpn::engine {
+
+/// What can be told of a model's quantum steps without converting a table.
+struct QuantumProfile {
+  explicit QuantumProfile(const Model& model);
+
+  /// Whether its amplitudes would be few enough to hold.
+  [[nodiscard]] bool looks_pure() const { return open_bits <= 24; }
+  /// Whether amplitudes could pay at all.
+  [[nodiscard]] bool mostly_pure() const { return noisy_share <= 0.125 || open_bits <= 48; }
+
+  bool quantum = false;
+  /// Roughly the logarithm of the number of amplitudes that would be left open.
+  double open_bits = 0;
+  /// Of the steps, those with several Kraus operators.
+  double noisy_share = 0;
+  /// The nanoseconds to build and to price each kind of network; infinite if a table would be too large.
+  double real_setup = 0, amplitude_setup = 0;
+};
+
+}  // namespace qpn::engine

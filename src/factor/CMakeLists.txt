@@ -1,1 +1,0 @@
-qpn_layer(factor USES linear names source tensor PUBLIC Eigen3::Eigen)

@@ -1,1 +1,0 @@
-qpn_layer(formatter USES source syntax)

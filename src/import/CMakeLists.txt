@@ -1,1 +1,0 @@
-qpn_layer(import USES assemble factor formats)

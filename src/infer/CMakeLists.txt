@@ -1,1 +1,0 @@
-qpn_layer(infer USES factor linear logic names source tensor)

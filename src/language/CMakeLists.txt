@@ -1,0 +1,1 @@
+qpn_layer(language USES read proofnet qbn syntax base)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "language/elaborate/instance.hpp"
+#include "language/value/scope.hpp"
+
+namespace qpn {
+
+/// A box, net or proof, or an imported model. With neither `syntax` nor `plain`, it had an error.
+struct NetDeclaration {
+  syntax::Identifier name;
+  std::string_view doc;
+  /// Where the declaration starts, before its documentation.
+  std::uint32_t start = 0;
+  Scope scope;
+  const syntax::Net* syntax = nullptr;
+  /// The instance of a net without parameters, once it has been checked.
+  mutable InstancePtr plain;
+
+  [[nodiscard]] std::size_t parameter_count() const {
+    return syntax != nullptr ? syntax->parameters.size() : 0;
+  }
+};
+
+/// A query, assert, sweep or search, with what it can see.
+struct Command {
+  const syntax::Declaration* declaration;
+  Scope scope;
+};
+
+/// The declarations of one file. A sort is missing where its declaration had an error.
+struct File : Globals {
+  std::string path;
+  /// Library nets are checked when they are first used, and by the project's tests.
+  bool is_standard = false;
+  Namespace<const NetDeclaration*> nets;
+  Namespace<std::optional<Sort>> types;
+  Namespace<std::optional<Sort>> vars;
+  std::vector<Command> commands;
+  /// The last net without parameters.
+  const NetDeclaration* last_net = nullptr;
+  std::size_t declared = 0;
+
+  /// What the next declaration can see.
+  [[nodiscard]] Scope scope() const { return {this, declared}; }
+};
+
+inline const File& file_of(const Scope& scope) { return static_cast<const File&>(*scope.globals); }
+
+}  // namespace qpn

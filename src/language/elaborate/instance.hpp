@@ -1,0 +1,36 @@
+#pragma once
+
+#include "language/value/value.hpp"
+#include "proofnet/component.hpp"
+#include "qbn/table.hpp"
+
+namespace qpn {
+
+/// What a call must fit.
+struct Signature {
+  explicit Signature(const Sequent& sequent);
+  std::vector<Variable> inputs;
+  std::vector<Variable> outputs;
+};
+
+/// A box, net or proof, checked for one list of arguments.
+class Instance : public Object {
+ public:
+  explicit Instance(ComponentPtr checked, TablePtr box_table = nullptr);
+
+  [[nodiscard]] const std::string& title() const { return component->title; }
+  [[nodiscard]] const Sequent& sequent() const { return component->sequent; }
+  /// Computed on first use.
+  [[nodiscard]] const Qbn& qbn() const;
+
+  const ComponentPtr component;
+  /// Null unless it is a box.
+  const TablePtr table;
+  const Signature signature;
+
+ private:
+  mutable std::unique_ptr<const Qbn> qbn_;
+};
+using InstancePtr = std::shared_ptr<const Instance>;
+
+}  // namespace qpn

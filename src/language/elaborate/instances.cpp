@@ -1,0 +1,168 @@
+// Finding nets, and checking each once for each list of arguments.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/scoped_value.hpp"
+#include "base/text.hpp"
+#include "language/elaborate/bodies.hpp"
+#include "language/elaborate/program.hpp"
+#include "language/value/random.hpp"
+#include "language/value/work.hpp"
+#include "syntax/parse.hpp"
+
+namespace qpn {
+namespace {
+
+using namespace syntax;
+
+Scope with_parameters(const NetDeclaration& declaration, std::span<const Value> arguments) {
+  auto scope = declaration.scope;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const auto& parameter = declaration.syntax->parameters[i];
+    scope = scope.with(parameter.name.text, arguments[i], parameter.is_net);
+  }
+  return scope;
+}
+
+std::string title_of(const NetDeclaration& declaration, std::span<const Value> arguments) {
+  constexpr std::size_t longest_net = 60;
+  std::string title(declaration.name.text.text());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const auto* net = arguments[i].object<Instance>();
+    title += i == 0 ? "(" : ", ";
+    title += net == nullptr ? arguments[i].text() : net->title().size() <= longest_net ? net->title() : "...";
+  }
+  return arguments.empty() ? title : title + ")";
+}
+
+}  // namespace
+
+std::size_t Program::Use::hash() const {
+  auto hash = std::hash<const void*>()(declaration);
+  for (const auto& argument : arguments) hash = mix_hashes(hash, argument.hash());
+  return hash;
+}
+
+std::optional<Callee> Program::find_net(Symbol name, const Scope& scope) {
+  if (const auto* held = scope.local(name, true)) return Callee{.given = defined(*held).share<Instance>()};
+  const auto* found = file_of(scope).nets.find(name, scope.horizon);
+  if (found == nullptr) return std::nullopt;
+  if ((*found)->syntax == nullptr && !(*found)->plain) throw AlreadyReported();
+  return Callee{*found};
+}
+
+Callee Program::net(const Identifier& name, const Scope& scope) {
+  if (auto callee = find_net(name.text, scope)) return *callee;
+  const auto& file = file_of(scope);
+  if (file.is_incomplete) throw AlreadyReported();
+  Error error(Code::unbound, name.span, fmt::format("there is no box, net or proof `{}`", name.text.text()));
+  if (is_query_form(name.text.text()))
+    throw std::move(error).hint(fmt::format("the net comes first: `query NET : {}(...);`", name.text.text()));
+  if (scope.local(name.text) != nullptr)
+    throw std::move(error).hint(
+        fmt::format("a parameter that takes a net is written `net {}`", name.text.text()));
+  if (suggest_declaration(error, name.text, scope, true)) throw Error(std::move(error));
+  std::vector<std::string> names;
+  file.nets.list(scope.horizon, names);
+  throw with_suggestion(std::move(error), name.text.text(), names, name.span);
+}
+
+Value Program::argument(const Callee& callee, std::size_t position, const Expr& expr, Evaluator& evaluator,
+                        const Scope& scope) {
+  if (!callee.takes_net(position)) return evaluator.evaluate(expr, scope);
+  if (const auto* word = expr.as<Word>())
+    return Value(instantiate({word->text, expr.span}, {}, expr.span, evaluator, scope));
+  if (const auto* call = expr.as<Call>())
+    return Value(instantiate(call->callee, call->arguments, expr.span, evaluator, scope));
+  throw Error(Code::value, expr.span,
+              fmt::format("the parameter `{}` takes a net, such as `h` or `depolarize(0.1)`",
+                          callee.declaration->syntax->parameters[position].name.text.text()));
+}
+
+InstancePtr Program::instantiate(const NetRef& net, const Scope& scope) {
+  Evaluator evaluator;
+  return instantiate(net.name, net.arguments, net.span, evaluator, scope);
+}
+
+InstancePtr Program::instantiate(const Identifier& name, std::span<const Expr> arguments, Span span,
+                                 Evaluator& evaluator, const Scope& scope) {
+  const auto callee = net(name, scope);
+  if (arguments.size() != callee.parameter_count())
+    throw Error(Code::arity, span,
+                fmt::format("`{}` has {}, but is given {}", name.text.text(),
+                            counted(callee.parameter_count(), "parameter"), arguments.size()))
+        .related(callee.given ? Span() : callee.declaration->name.span, "it is declared here");
+  std::vector<Value> values;
+  for (const auto& expr : arguments)
+    values.push_back(argument(callee, values.size(), expr, evaluator, scope));
+  return instantiate(callee, values, span);
+}
+
+InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> arguments, Span call) {
+  if (callee.given) return callee.given;
+  const auto& declaration = *callee.declaration;
+  if (declaration.plain) return declaration.plain;
+  // A sweep or a search asks for instances without end. Those in use stay alive through their callers.
+  constexpr std::size_t most_weight = 2'000'000, weight_per_instance = 50;
+  Use use{&declaration, {arguments.begin(), arguments.end()}};
+  if (const auto found = instances_.find(use); found != instances_.end()) {
+    if (!found->second) throw AlreadyReported();
+    return found->second;
+  }
+  if (instance_weight_ > most_weight && !keeps_instances_) {
+    std::erase_if(instances_, [](const auto& entry) { return entry.second != nullptr; });
+    instance_weight_ = 0;
+  }
+  auto instance = check(declaration, arguments, call);
+  if (instance && arguments.empty()) return declaration.plain = instance;
+  instances_.emplace(std::move(use), instance);
+  if (!instance) throw AlreadyReported();
+  instance_weight_ += weight_per_instance + instance->component->unrolled_links;
+  return instance;
+}
+
+InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Value> arguments, Span call) {
+  // An instance is charged for the memory that it holds, which stops a nest of calls with ever new arguments.
+  constexpr std::size_t levels_per_net = 4, steps_per_box = 150, steps_per_net = 800;
+  const Work::Descent descent(levels_per_net);
+  Work::spend(std::holds_alternative<BoxBody>(declaration.syntax->body) ? steps_per_box : steps_per_net);
+  Diagnostics inside;
+  auto* const outside = diagnostics;
+  const ScopedValue gathering(diagnostics, &inside);
+  const ScopedValue keeping(keeps_instances_, true);
+
+  const auto title = title_of(declaration, arguments);
+  const auto& net = *declaration.syntax;
+  InstancePtr instance;
+  attempt(inside, net.name.span, [&] {
+    Heading heading(declaration, title, with_parameters(declaration, arguments), options.observer);
+    if (const auto* box = std::get_if<BoxBody>(&net.body)) {
+      instance = elaborate_box(heading, *box);
+      return;
+    }
+    const auto* block = std::get_if<Block>(&net.body);
+    const auto built = block != nullptr
+                           ? elaborate_net(*this, heading, *block)
+                           : elaborate_proof(*this, heading, std::get<std::vector<ProofLink>>(net.body));
+    if (built.correct)
+      instance = std::make_shared<const Instance>(built.component);
+    else if (built.component)
+      cyclic_.push_back(built.component);
+  });
+  for (auto diagnostic : inside.all()) {
+    blame_call(diagnostic, call, title);
+    outside->report(std::move(diagnostic));
+  }
+  return inside.reports() == 0 ? instance : nullptr;
+}
+
+Signature Program::signature(const Callee& callee, std::span<const Value> arguments) {
+  if (callee.given) return callee.given->signature;
+  const auto& declaration = *callee.declaration;
+  if (declaration.plain) return declaration.plain->signature;
+  const Observer nobody;
+  return Signature(Heading(declaration, "", with_parameters(declaration, arguments), nobody).sequent);
+}
+
+}  // namespace qpn

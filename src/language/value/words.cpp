@@ -1,0 +1,257 @@
+// What the words of an expression mean: locals, names, constants, functions and labels.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+#include "base/text.hpp"
+#include "language/value/builtins.hpp"
+#include "language/value/evaluator.hpp"
+#include "language/value/work.hpp"
+#include "syntax/parse.hpp"
+#include "syntax/standard.hpp"
+
+namespace qpn {
+namespace {
+
+using namespace syntax;
+
+const Definition* find_definition(Symbol word, const Scope& scope) {
+  const auto* found = scope.globals->values.find(word, scope.horizon);
+  return found != nullptr ? *found : nullptr;
+}
+
+/// `true` and `false` come after everything else, since many networks have them as labels.
+std::optional<Value> truth_word(Symbol word) {
+  if (word.text() != "true" && word.text() != "false") return std::nullopt;
+  return Value::truth(word.text() == "true");
+}
+
+/// The label that a string or an integer, perhaps negated, spells.
+std::optional<Label> literal_label(const Expr& expr) {
+  if (const auto* string = expr.as<String>()) return string->label;
+  if (const auto* number = expr.as<Number>()) return Value(number->value).label();
+  const auto* unary = expr.as<Unary>();
+  if (unary == nullptr || unary->op != Operator::negate || unary->operand->as<Number>() == nullptr)
+    return std::nullopt;
+  return Value(-unary->operand->as<Number>()->value).label();
+}
+
+}  // namespace
+
+Value Names::form(const Expr& expr, const Scope& /*scope*/) {
+  throw Error(Code::query, fmt::format("`{}(...)` can only be used in a query or an assert",
+                                       expr.as<Call>()->callee.text.text()));
+}
+
+const Value& value_of(const Definition& constant) {
+  if (constant.value) return *constant.value;
+  if (constant.constant == nullptr) throw AlreadyReported();
+  return constant.value.emplace(Evaluator().evaluate(*constant.constant, constant.scope));
+}
+
+bool Evaluator::is_function(Symbol word, const Scope& scope) {
+  const auto* definition = find_definition(word, scope);
+  return definition != nullptr ? definition->function != nullptr : find_builtin(word) != nullptr;
+}
+
+bool Evaluator::means_name(Symbol word, const Scope& scope) const {
+  if (names_ == nullptr || !names_->has(word)) return false;
+  if (!scope.in_function) return true;
+  return names_->is_query() && find_definition(word, scope) == nullptr;
+}
+
+bool Evaluator::means_value(Symbol word, const Scope& scope) const {
+  if (scope.local(word) != nullptr || means_name(word, scope)) return true;
+  const auto* definition = find_definition(word, scope);
+  return definition != nullptr ? definition->function == nullptr : word.text() == "pi";
+}
+
+Value Evaluator::word(Symbol word, Span span, const Scope& scope) {
+  if (const auto* value = scope.local(word)) return *value;
+  if (means_name(word, scope))
+    return names_->has(word, false) ? Value(names_->find(Name(word), span)) : Family{word};
+  const auto* definition = find_definition(word, scope);
+  if (definition != nullptr && definition->function == nullptr) return value_of(*definition);
+  if (word.text() == "pi") return std::numbers::pi;
+  if (scope.globals->labels.find(word, scope.horizon) != nullptr ||
+      (names_ != nullptr && names_->has_label(word)))
+    return Label(word);
+  if (const auto truth = truth_word(word)) return *truth;
+  if (definition != nullptr || find_builtin(word) != nullptr)
+    throw Error(Code::value,
+                fmt::format("`{0}` is a function, and needs its arguments: `{0}(...)`", word.text()));
+  throw unknown(word, span, scope, names_ != nullptr ? "name, constant or label" : "constant or label");
+}
+
+Error Evaluator::unknown(Symbol word, Span span, const Scope& scope, std::string_view kind) const {
+  if (scope.globals->is_incomplete) throw AlreadyReported();
+  Error error(Code::unbound, span, fmt::format("there is no {} `{}`", kind, word.text()));
+  if (suggest_declaration(error, word, scope, false)) return error;
+  std::vector<std::string> words;
+  scope.list_locals(words);
+  if (names_ != nullptr) names_->list(words);
+  scope.globals->values.list(scope.horizon, words);
+  scope.globals->labels.list(scope.horizon, words);
+  for (const auto& builtin : builtins()) words.emplace_back(builtin.name);
+  error = with_suggestion(std::move(error), word.text(), words, span);
+  if (error.diagnostic.hints.empty() && names_ != nullptr && names_->is_query())
+    return std::move(error).hint("a query sees only the names in its net's sequent");
+  return error;
+}
+
+void Evaluator::check_label(Named name, Label label, Span span) const {
+  if (!name.sort.is_quantum() && !name.sort.find(label))
+    throw not_a_label(label, {names_->spelling(name), name.sort}, span);
+}
+
+Value Evaluator::beside(const Value& names, const Expr& expr, const Scope& scope) {
+  if (const auto* list = expr.as<List>();
+      list != nullptr && names.is_list() && names.size() == list->items.size()) {
+    ListBuilder items;
+    for (std::size_t i = 0; i < names.size(); ++i) items.add(beside(names.at(i), list->items[i], scope));
+    return std::move(items).finish();
+  }
+  if (const auto* row = expr.as<NumberRow>();
+      row != nullptr && names.is_list() && names.size() == row->values.size()) {
+    for (std::size_t i = 0; i < names.size(); ++i)
+      if (const auto name = names.at(i); name.named() != nullptr && Value(row->values[i]).label())
+        check_label(*name.named(), *Value(row->values[i]).label(), expr.span);
+  }
+  const auto* name = names.named();
+  if (name == nullptr) return evaluate(expr, scope);
+  auto label = literal_label(expr);
+  if (const auto* identifier = expr.as<Word>()) {
+    const auto text = identifier->text;
+    const bool is_label = name->sort.find(Label(text)).has_value();
+    if (is_label && means_value(text, scope))
+      throw Error(Code::sort, expr.span,
+                  fmt::format("`{}` is both a label of `{}` and a value", text.text(),
+                              names_->spelling(*name).text()))
+          .hint(fmt::format("write `\"{0}\"` for the label, or `({0})` for the value", text.text()));
+    if (!means_value(text, scope))
+      label = !is_label && truth_word(text) ? truth_word(text)->label() : Label(text);
+  }
+  if (!label) return evaluate(expr, scope);
+  check_label(*name, *label, expr.span);
+  return *label;
+}
+
+Value Evaluator::call(const Expr& expr, const Scope& scope) {
+  const auto& call = *expr.as<Call>();
+  const auto name = call.callee.text;
+  const auto* definition = find_definition(name, scope);
+  if (definition != nullptr && definition->function != nullptr && !call.form)
+    return this->call(*definition, call, expr.span, scope);
+  if (const auto* builtin = find_builtin(name)) {
+    std::vector<Value> arguments;
+    arguments.reserve(call.arguments.size());
+    for (const auto& argument : call.arguments) arguments.push_back(evaluate(argument, scope));
+    return qpn::call(*builtin, arguments);
+  }
+  if (is_query_form(name.text())) {
+    if (names_ != nullptr) return names_->form(expr, scope);
+    throw Error(Code::query, fmt::format("`{}(...)` cannot be used where a constant is needed", name.text()));
+  }
+  if (name.text() == "do") throw Error(Code::query, "`do(...)` must be a whole condition of a query form");
+  if (definition != nullptr && definition->constant == nullptr) throw AlreadyReported();
+  if (means_value(name, scope))
+    throw Error(Code::value, call.callee.span, fmt::format("`{}` is not a function", name.text()))
+        .hint("write `*` to multiply, or `[...]` to index");
+  throw unknown(name, call.callee.span, scope, "function");
+}
+
+Value Evaluator::call(const Definition& definition, const Call& call, Span span, const Scope& scope) {
+  const auto& function = *definition.function;
+  if (call.arguments.size() != function.parameters.size())
+    throw Error(Code::arity,
+                fmt::format("`{}` takes {}, but is given {}", function.name.text.text(),
+                            counted(function.parameters.size(), "argument"), call.arguments.size()))
+        .related(definition.span, "it is declared here");
+  auto inner = definition.scope;
+  inner.in_function = true;
+  Work::spend(2 * call.arguments.size());
+  for (std::size_t i = 0; i < call.arguments.size(); ++i)
+    inner = inner.with(function.parameters[i].text, held(call.arguments[i], scope));
+  try {
+    return unread(function.body, inner);
+  } catch (Error& error) {
+    blame_call(error.diagnostic, span, function.name.text.text());
+    throw;
+  }
+}
+
+Error not_a_label(Label label, const Variable& variable, Span span) {
+  Error error(Code::sort, span,
+              fmt::format("`{}` is not a label of `{}`, whose sort is `{}`", label.text(),
+                          variable.name.text(), variable.sort.text()));
+  if (variable.sort.find(label))
+    return Error(Code::sort, span,
+                 fmt::format("`{}` is a number here, but the label of `{}` is text", label.text(),
+                             variable.name.text()))
+        .hint(fmt::format("write it as `\"{}\"`", label.text()));
+  std::vector<std::string> labels;
+  for (std::uint32_t i = 0; !variable.sort.is_range() && i < variable.sort.size(); ++i)
+    labels.push_back(variable.sort.label(i).text());
+  return label.is_integer() ? error : with_suggestion(std::move(error), label.text(), labels, span);
+}
+
+Error with_suggestion(Error error, std::string_view word, std::span<const std::string> candidates,
+                      Span span) {
+  const auto nearest = nearest_word(word, candidates);
+  if (!nearest) return error;
+  error.diagnostic.hints.push_back(fmt::format("did you mean `{}`?", *nearest));
+  if (span.end - span.begin != word.size()) return error;
+  return std::move(error).fix(fmt::format("Change to `{}`", *nearest), span, *nearest);
+}
+
+bool suggest_declaration(Error& error, Symbol word, const Scope& scope, bool as_net) {
+  const auto place_in = [&](const Module& module) {
+    for (const auto& declaration : module.declarations) {
+      const auto* net = std::get_if<Net>(&declaration.node);
+      const auto* function = std::get_if<Function>(&declaration.node);
+      const auto* constant = std::get_if<Const>(&declaration.node);
+      const auto name = net != nullptr        ? net->name
+                        : function != nullptr ? function->name
+                        : constant != nullptr ? constant->name
+                                              : Identifier();
+      if (name.text == word && as_net == (net != nullptr)) return name.span;
+    }
+    return Span();
+  };
+  if (const auto place = scope.globals->source != nullptr ? place_in(*scope.globals->source) : Span();
+      place.known()) {
+    error.diagnostic.related.push_back({place, "it is declared here"});
+    error.diagnostic.hints.emplace_back("things are declared before they are used, so nothing is recursive");
+    return true;
+  }
+  Sources unused;
+  for (const auto name : standard_module_names()) {
+    const auto module = load_standard_module(name, unused);
+    if (!module || !place_in(*module).known()) continue;
+    const auto line = fmt::format("import std.{};", name);
+    error.diagnostic.hints.push_back(fmt::format("the standard library has one: add `{}`", line));
+    error.diagnostic.fix =
+        Fix{fmt::format("Add `{}`", line), {error.diagnostic.span.file, 0, 0}, line + "\n"};
+    return true;
+  }
+  return false;
+}
+
+void blame_call(Diagnostic& diagnostic, Span call, std::string_view callee) {
+  constexpr std::size_t most_related = 8;
+  if (!call.known() || diagnostic.span == call) return;
+  if (!diagnostic.span.known()) {
+    diagnostic.span = call;
+  } else if (diagnostic.span.file != call.file) {
+    diagnostic.related.insert(diagnostic.related.begin(),
+                              {diagnostic.span, fmt::format("inside `{}`, it fails here", callee)});
+    diagnostic.span = call;
+    diagnostic.fix.reset();
+  } else if (diagnostic.related.size() < most_related) {
+    diagnostic.related.push_back({call, fmt::format("in this use of `{}`", callee)});
+  }
+}
+
+}  // namespace qpn

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/limits.hpp"
+
+namespace qpn {
+
+/// Meters evaluation, so that no program runs without end or overflows the stack.
+class Work {
+ public:
+  /// Gives the next declaration or query a full allowance.
+  static void reset() {
+    spent_ = 0;
+    next_check_ = 0;
+  }
+
+  static void spend(std::size_t steps) {
+    spent_ += steps;
+    if (spent_ >= next_check_) check();
+  }
+
+  /// Counts as some levels of depth while it lives.
+  class Descent {
+   public:
+    explicit Descent(std::size_t levels = 1) : levels_(levels) {
+      if (depth_ + levels > limits::depth) too_deep();
+      depth_ += levels;
+    }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { depth_ -= levels_; }
+
+   private:
+    std::size_t levels_;
+  };
+
+ private:
+  static void check();
+  [[noreturn]] static void too_deep();
+
+  static inline thread_local std::size_t spent_ = 0;
+  static inline thread_local std::size_t next_check_ = 0;
+  static inline thread_local std::size_t depth_ = 0;
+};
+
+}  // namespace qpn

@@ -1,1 +1,0 @@
-qpn_layer(linear USES source PRIVATE Eigen3::Eigen)

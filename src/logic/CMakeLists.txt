@@ -1,1 +1,0 @@
-qpn_layer(logic USES names source)

@@ -1,0 +1,1 @@
+qpn_layer(proofnet USES qbn base)

@@ -1,0 +1,1 @@
+qpn_layer(qbn USES tensor base PUBLIC Eigen3::Eigen)

@@ -1,1 +1,0 @@
-qpn_layer(render USES query emit)

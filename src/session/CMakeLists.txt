@@ -1,1 +1,0 @@
-qpn_layer(session USES query)

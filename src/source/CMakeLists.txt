@@ -1,1 +1,0 @@
-qpn_layer(source PUBLIC fmt::fmt PRIVATE z::library)

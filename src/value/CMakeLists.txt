@@ -1,1 +1,0 @@
-qpn_layer(value USES linear names syntax)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "base/diagnostic.hpp"
+#include "base/sources.hpp"
+#include "query/result.hpp"
+#include "write/render/terminal.hpp"
+
+namespace qpn {
+
+/// The message, each place with its source line, and the hints.
+std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal);
+
+/// An aligned table, or one line for a plain number.
+std::string result_text(const Result& result, Terminal terminal);
+/// A number, a list or a matrix, on as many lines as it needs.
+std::string value_text(const Value& value);
+
+/// The report of `--format json`. `members` is the text of any further members, each after a comma.
+std::string report_json(std::span<const Diagnostic> diagnostics, const Sources& sources,
+                        std::span<const Result> results, std::string_view members = "");
+
+/// One table for all the results, with a column for each name and loop variable.
+std::string results_csv(std::span<const Result> results);
+
+/// A NumPy array of one result, or of a sweep of one query with the loops as its first axes.
+std::string results_npy(std::span<const Result> results);
+
+}  // namespace qpn

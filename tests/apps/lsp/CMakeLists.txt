@@ -1,0 +1,1 @@
+qpn_tests(lsp qpn_apps)

@@ -1,0 +1,119 @@
+#include "apps/lsp/features.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "base/loader.hpp"
+
+namespace qpn::lsp {
+namespace {
+
+/// An open document, with the cursor where its text had a `$`.
+struct Typed {
+  explicit Typed(std::string text) : offset(text.find('$')), index(open(text.erase(offset, 1))) {}
+
+  Index open(const std::string& text) {
+    workspace.put("untitled:a", 1, text);
+    return {"untitled:a", workspace.loader()};
+  }
+
+  [[nodiscard]] std::string renamed(const std::string& name) const {
+    auto places = references(index, *index.use_at(offset)->entity, workspace, name);
+    std::ranges::reverse(places);
+    std::string text(index.file.text());
+    const Positions positions(index.file);
+    for (const auto& place : places) {
+      const auto begin = positions.offset(place.range.start);
+      text.replace(begin, positions.offset(place.range.end) - begin, place.replacement);
+    }
+    return text;
+  }
+
+  [[nodiscard]] bool offers(std::string_view word) const {
+    return std::ranges::count(complete(index, offset, nullptr).items, word, &Completions::Item::text) != 0;
+  }
+
+  [[nodiscard]] std::string active_argument() const {
+    const auto help = signature_help(index, offset).value();
+    const auto [begin, end] = help.arguments.at(help.active);
+    return help.label.substr(begin, end - begin);
+  }
+
+  Workspace workspace;
+  std::size_t offset;
+  Index index;
+};
+
+}  // namespace
+
+TEST_CASE("a rename follows the rules of scope") {
+  CHECK(Typed("const $n = 1; fn f(n) = n; const m = [n for n in 0..n] + n;").renamed("k") ==
+        "const k = 1; fn f(n) = n; const m = [n for n in 0..k] + k;");
+  CHECK(Typed("net a(t) : |- { for $i in l { f(i); } f(i); }").renamed("j") ==
+        "net a(t) : |- { for j in l { f(j); } f(i); }");
+  CHECK(
+      Typed(
+          "var $q : qubit; net a : q |- q' { q' = h(q); } net b : |- q where q : bit {} query a : state(q');")
+          .renamed("in") ==
+      "var `in` : qubit; net a : `in` |- in' { in' = h(`in`); } net b : |- q where q : bit {} query a : "
+      "state(in');");
+  CHECK(Typed("net a : |- { f(M); $M = g(); } net b : |- { M = g(); }").renamed("N") ==
+        "net a : |- { f(N); N = g(); } net b : |- { M = g(); }");
+  CHECK(Typed("var $A : bit; fn s() = E(A); net a : |- A {} query a : P(A);").renamed("Z") ==
+        "var Z : bit; fn s() = E(Z); net a : |- Z {} query a : P(Z);");
+  CHECK(Typed(R"(var W : {$on, b}; const c = match W { on => "on", _ => on };)").renamed("up") ==
+        R"(var W : {up, b}; const c = match W { up => "up", _ => up };)");
+  CHECK(Typed("const g = 1; box $g(p) : q |- r = unitary g; net a : |- { r = g(g, g); }").renamed("u") ==
+        "const g = 1; box u(p) : q |- r = unitary g; net a : |- { r = u(g, u); }");
+  CHECK(Typed("proof p : |- { a, b = ax(a); cut(a, $b); }").renamed("c") ==
+        "proof p : |- { a, c = ax(a); cut(a, c); }");
+}
+
+TEST_CASE("a rename that would capture a word is refused") {
+  CHECK_THROWS_AS(static_cast<void>(Typed("const k = 1; fn f($n) = n + k;").renamed("k")), Error);
+  CHECK_THROWS_AS(static_cast<void>(Typed("const $k = 1;").renamed("a`b")), Error);
+  CHECK(Typed("fn g(k) = k; fn f($n) = n;").renamed("k") == "fn g(k) = k; fn f(k) = k;");
+}
+
+TEST_CASE("completion offers what fits the place") {
+  CHECK(Typed("qu$").offers("query"));
+  CHECK(Typed("import std.$").offers("prelude"));
+  CHECK(Typed("type T = bit; var X : $").offers("T"));
+  CHECK(Typed("net n : |- X { X ~ $").offers("povm"));
+  CHECK(!Typed("net n : |- X { X ~ $").offers("flip"));
+  CHECK(Typed("net n : |- `a b` {}\nquery n : P($").offers("`a b`"));
+  CHECK(Typed("proof p : |- X { e, f = ax(X); cut($").offers("f"));
+  CHECK(!Typed("const a = $;\nconst later = 1;").offers("later"));
+  CHECK(!Typed("fn f(inner) = 1;\nconst a = $").offers("inner"));
+  CHECK(!Typed("// q$").offers("query"));
+}
+
+TEST_CASE("signature help counts parameters, then inputs") {
+  CHECK(Typed("net c(n) : a |- (b -o d) * e- {}\nnet m : |- { x = c(1, [2, 3], $").active_argument() == "b");
+  CHECK(Typed("query n : I(A, B; C | D, $").active_argument() == "conditions");
+  CHECK(Typed("query n : I(A, B; $").active_argument() == "others");
+}
+
+TEST_CASE("every place of every unfinished text gets an answer") {
+  const auto text = read_file("tests/syntax/sample.qpn");
+  for (std::size_t end = 0; end < text.size(); end = text.find_first_of("({:", end + 9)) {
+    const Typed typed(text.substr(0, end + 1) + "$");
+    CHECK(complete(typed.index, typed.offset, nullptr).word.end <= typed.offset);
+    const auto help = signature_help(typed.index, typed.offset).value_or(SignatureHelp());
+    for (const auto& argument : help.arguments) CHECK(argument.second <= help.label.size());
+  }
+}
+
+TEST_CASE("positions count UTF-16 code units") {
+  const SourceFile file(FileId{1}, "", "a\r\n⊗𝜓b\nc");
+  Positions positions(file);
+  CHECK(positions.point(10) == Point{1, 3});
+  CHECK(positions.point(1) == Point{0, 1});
+  CHECK(positions.offset({1, 3}) == 10);
+  CHECK(positions.offset({1, 2}) == 6);
+  CHECK(positions.offset({0, 99}) == 1);
+  CHECK(positions.offset({99, 0}) == file.text().size());
+}
+
+}  // namespace qpn::lsp

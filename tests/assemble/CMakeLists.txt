@@ -1,1 +1,0 @@
-qpn_tests(assemble qpn_assemble qpn_oracle)

@@ -1,1 +1,0 @@
-qpn_tests(draw qpn_session qpn_draw pugixml::library)

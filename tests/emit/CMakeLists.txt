@@ -1,1 +1,0 @@
-qpn_tests(emit qpn_session qpn_emit qpn_oracle)

@@ -1,0 +1,1 @@
+qpn_tests(engine qpn_engine qpn_oracle)

@@ -1,1 +1,0 @@
-qpn_tests(factor qpn_factor qpn_oracle)

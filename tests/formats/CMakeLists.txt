@@ -1,1 +1,0 @@
-qpn_tests(formats qpn_formats qpn_qasm_grammar)

@@ -1,1 +1,0 @@
-qpn_tests(formatter qpn_formatter)

@@ -1,1 +1,0 @@
-qpn_tests(import qpn_session)

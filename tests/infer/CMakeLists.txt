@@ -1,1 +1,0 @@
-qpn_tests(infer qpn_infer qpn_oracle)

@@ -1,1 +1,0 @@
-qpn_tests(logic qpn_logic)

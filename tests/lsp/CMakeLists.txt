@@ -1,1 +1,0 @@
-qpn_tests(lsp qpn_lsp)

@@ -1,0 +1,1 @@
+qpn_tests(proofnet qpn_proofnet)

@@ -1,0 +1,1 @@
+qpn_tests(assemble qpn_proofnet qpn_oracle)

@@ -1,0 +1,1 @@
+qpn_tests(qbn qpn_qbn qpn_oracle)

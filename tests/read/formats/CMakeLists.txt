@@ -1,0 +1,1 @@
+qpn_tests(formats qpn_read qpn_qasm_grammar)

@@ -1,0 +1,1 @@
+qpn_tests(import qpn_api)

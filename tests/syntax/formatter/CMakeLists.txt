@@ -1,0 +1,1 @@
+qpn_tests(formatter qpn_syntax)

@@ -1,0 +1,1 @@
+qpn_tests(draw qpn_api pugixml::library)

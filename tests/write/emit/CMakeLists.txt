@@ -1,0 +1,1 @@
+qpn_tests(emit qpn_api qpn_oracle)
