@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 QPNC = str(Path(os.environ["QPNC"]).resolve())
 BELL = str(ROOT / "examples/bell.qpn")
 
