@@ -28,6 +28,7 @@ bool Workspace::flush() { return !session_ || flush(session_->sources, session_-
 
 bool Workspace::flush(const Sources& sources, Diagnostics& diagnostics) {
   const auto found = std::exchange(diagnostics, {});
+  for (const auto& remark : found.remarks()) report_(remark, sources);
   for (const auto& diagnostic : found.all()) report_(diagnostic, sources);
   return found.reports() == 0;
 }

@@ -9,8 +9,18 @@ namespace qpn {
 std::string_view name_of(Code code) {
   static constexpr std::array names = {"syntax",     "unbound", "duplicate", "sort",  "arity",   "linearity",
                                        "cycle",      "sequent", "qcpt",      "value", "control", "query",
-                                       "impossible", "assert",  "import",    "limit", "output"};
+                                       "impossible", "assert",  "import",    "limit", "output", "imprecise", "internal"};
   return names.at(index(code));
+}
+
+std::string_view name_of(Severity severity) {
+  static constexpr std::array names = {"error", "warning", "note"};
+  return names.at(index(severity));
+}
+
+void broken_invariant(const char* claim) {
+  throw Error(Code::internal, std::string("qpn relies on this, and it does not hold: ") + claim)
+      .hint("the fault is qpn's, not the model's; please report it with the input that shows it");
 }
 
 Error::Error(Code code, Span span, std::string message)
@@ -36,9 +46,22 @@ void Error::locate(Span span) {
 }
 
 void Diagnostics::report(Diagnostic diagnostic) {
+  if (diagnostic.severity != Severity::error) {
+    if (remarks_.size() < limits::errors && remarked_.emplace(diagnostic.span, diagnostic.message).second)
+      remarks_.push_back(std::move(diagnostic));
+    return;
+  }
   ++reports_;
   if (!diagnostic.span.known() || seen_.emplace(diagnostic.span, diagnostic.code).second)
     kept_.push_back(std::move(diagnostic));
+}
+
+void Diagnostics::warn(Code code, Span span, std::string message) {
+  report(Diagnostic{.code = code, .span = span, .message = std::move(message), .severity = Severity::warning});
+}
+
+void Diagnostics::note(Code code, Span span, std::string message) {
+  report(Diagnostic{.code = code, .span = span, .message = std::move(message), .severity = Severity::note});
 }
 
 }  // namespace qpn

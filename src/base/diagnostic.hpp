@@ -31,10 +31,17 @@ enum class Code {
   import,
   limit,
   output,
+  imprecise,
+  /// A fault of qpn's own.
+  internal,
 };
+
+/// Only an error fails a run.
+enum class Severity { error, warning, note };
 
 /// The code as users see it.
 std::string_view name_of(Code code);
+std::string_view name_of(Severity severity);
 
 /// Another place that explains a diagnostic: the other use, or a step of a cycle.
 struct Related {
@@ -56,6 +63,7 @@ struct Diagnostic {
   std::vector<Related> related;
   std::vector<std::string> hints;
   std::optional<Fix> fix;
+  Severity severity = Severity::error;
 };
 
 /// Abandons the work in hand; whoever can go on catches it and reports the diagnostic.
@@ -77,17 +85,30 @@ class Error : public std::exception {
   Diagnostic diagnostic;
 };
 
+[[noreturn]] void broken_invariant(const char* claim);
+
+/// Throws an `internal` error unless what the code relies on holds. `claim` says it: "each edge has a source".
+inline void invariant(bool holds, const char* claim) {
+  if (!holds) [[unlikely]]
+    broken_invariant(claim);
+}
+
 /// Abandons work that depends on a mistake that has been reported already.
 struct AlreadyReported : std::exception {};
 
-/// The errors of one run. A mistake that a loop or a second call meets again is kept once.
+/// The errors of one run, and apart from them its warnings and notes. What a loop or a second call meets again
+/// is kept once.
 class Diagnostics {
  public:
   void report(Diagnostic diagnostic);
   void report(const Error& error) { report(error.diagnostic); }
+  void warn(Code code, Span span, std::string message);
+  void note(Code code, Span span, std::string message);
   /// Counts a failure whose cause has been reported already.
   void repeat() { ++reports_; }
 
+  /// The warnings and notes. The members below know only of errors.
+  [[nodiscard]] const std::vector<Diagnostic>& remarks() const { return remarks_; }
   [[nodiscard]] const std::vector<Diagnostic>& all() const { return kept_; }
   [[nodiscard]] bool empty() const { return kept_.empty(); }
   [[nodiscard]] bool ends_with(Code code) const { return !empty() && kept_.back().code == code; }
@@ -99,6 +120,8 @@ class Diagnostics {
  private:
   std::vector<Diagnostic> kept_;
   std::set<std::pair<Span, Code>> seen_;
+  std::vector<Diagnostic> remarks_;
+  std::set<std::pair<Span, std::string>> remarked_;
   std::size_t reports_ = 0;
 };
 

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <atomic>
-#include <exception>
+#include "qpn/context.hpp"
 
 namespace qpn {
 
-/// Thrown out of long work once `interrupt_requested` is set.
-struct Interrupted : std::exception {
-  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
-};
+/// Whether the context of this thread's work asks it to stop.
+bool is_interrupted();
 
-/// Set by a signal handler or another thread; cleared by whoever catches `Interrupted`.
-inline std::atomic<bool> interrupt_requested{false};
-
+/// Long work calls this every few milliseconds.
 inline void check_interrupt() {
-  if (interrupt_requested.load(std::memory_order_relaxed)) throw Interrupted();
+  if (is_interrupted()) throw Interrupted();
 }
 
 }  // namespace qpn

@@ -10,8 +10,6 @@ inline constexpr std::size_t nesting = 1200;
 inline constexpr std::size_t links = 11'000'000;
 /// Numbers in one box's table, one value or one printed result.
 inline constexpr std::size_t table = std::size_t{1} << 26U;
-/// Steps of evaluation in one declaration or query.
-inline constexpr std::size_t work = std::size_t{1} << 28U;
 /// Expressions, functions and nets with parameters that are being evaluated inside each other.
 inline constexpr std::size_t depth = 5000;
 /// Rows in one step of an expression over many names.

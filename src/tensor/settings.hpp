@@ -25,8 +25,6 @@ struct Settings {
   /// Plans and explains without contracting. Answers then have the right shape and made-up, positive
   /// numbers, and must not be shown.
   bool plan_only = false;
-  /// If set, is called now and then during long work, on one thread at a time, with the share done.
-  std::function<void(double share)> progress;
   Team team;
 };
 

@@ -1,12 +1,13 @@
 // Networks too large to enumerate, whose answers are known in other ways.
 
 #include <barrier>
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
+#include "base/context.hpp"
 #include "base/diagnostic.hpp"
-#include "base/interrupt.hpp"
 #include "networks.hpp"
 #include "tensor/memory.hpp"
 
@@ -218,14 +219,22 @@ TEST_CASE("planning alone explains, and gives an answer of the right shape") {
 
 TEST_CASE("long work reports progress, and stops when it is interrupted") {
   std::vector<double> shares;
-  const Settings settings{.progress = [&](double share) {
+  const Settings settings;
+  qpn::Context context;
+  const qpn::ContextScope scope(context);
+  context.progress = [&](double share) {
     shares.push_back(share);
-    qpn::interrupt_requested = true;
-  }};
+    context.cancelled = true;
+  };
   CHECK_THROWS_AS(Contractor(settings, {.effort = 0}).contract(lattice(20), {}), qpn::Interrupted);
-  qpn::interrupt_requested = false;
   REQUIRE(!shares.empty());
   CHECK((shares.back() > 0 && shares.back() < 1));
+}
+
+TEST_CASE("a callback cannot clear the range flags") {
+  std::feraiseexcept(FE_UNDERFLOW);
+  qpn::call_back([] { std::feclearexcept(FE_ALL_EXCEPT); });
+  CHECK(std::fetestexcept(FE_UNDERFLOW) != 0);
 }
 
 TEST_CASE("a team shares out slices, and each rank gets the whole answer") {

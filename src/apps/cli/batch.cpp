@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/context.hpp"
 #include "base/output.hpp"
 #include "write/draw/chart.hpp"
 #include "write/emit/emit.hpp"
@@ -50,10 +51,11 @@ Batch::Batch(const Options& options, bool plain)
   auto& settings = session_.engine.settings();
   settings.plan_only = options.check;
   if (options.explain) settings.explain = [this](const std::string& line) { explain("  " + line); };
-  if (isatty(STDERR_FILENO) != 0) settings.progress = [this](double share) { progress_.update(share); };
+  if (isatty(STDERR_FILENO) != 0) context_.progress = [this](double share) { progress_.update(share); };
 }
 
 int Batch::run() {
+  const ContextScope scope(context_);
   const bool is_json = options_.format == "json";
   try {
     stage("reading and checking", [&] { session_.open(options_.files[0]); });
@@ -66,7 +68,10 @@ int Batch::run() {
         (is_json ? options_.output.empty() : !options_.emit.empty() && !emitted_.empty()))
       stage("writing",
             [&] { options_.output.empty() ? print(output()) : write_file(options_.output, output()); });
-    if (is_json && options_.output.empty()) diagnostics_shown_ = session_.diagnostics.all().size();
+    if (is_json && options_.output.empty()) {
+ diagnostics_shown_ = session_.diagnostics.all().size();
+ remarks_shown_ = session_.diagnostics.remarks().size();
+}
   } catch (const OutputFailed& failure) {
     session_.diagnostics.report(failure.why);
   }
@@ -168,6 +173,8 @@ void Batch::explain(const std::string& line) {
 
 void Batch::show_diagnostics() {
   constexpr std::size_t most_shown = 100;
+  for (const auto& remarks = session_.diagnostics.remarks(); remarks_shown_ < remarks.size(); ++remarks_shown_)
+    std::fputs(diagnostic_text(remarks[remarks_shown_], session_.sources, Terminal::of(STDERR_FILENO)).c_str(), stderr);
   const auto& all = session_.diagnostics.all();
   for (; diagnostics_shown_ < all.size(); ++diagnostics_shown_) {
     if (diagnostics_shown_ == most_shown)
@@ -179,8 +186,11 @@ void Batch::show_diagnostics() {
 }
 
 std::string Batch::output() {
-  if (options_.format == "json")
-    return report_json(session_.diagnostics.all(), session_.sources, results_, emitted_);
+  if (options_.format == "json") {
+    auto all = session_.diagnostics.all();
+    all.insert(all.end(), session_.diagnostics.remarks().begin(), session_.diagnostics.remarks().end());
+    return report_json(all, session_.sources, results_, emitted_);
+  }
   if (options_.format == "csv") return results_csv(results_);
   if (options_.format == "npy") return results_npy(results_);
   if (const auto format = picture_format(options_.format); format && options_.emit.empty())

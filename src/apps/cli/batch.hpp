@@ -2,6 +2,7 @@
 
 #include "api/session.hpp"
 #include "apps/cli/options.hpp"
+#include "qpn/context.hpp"
 #include "write/draw/draw.hpp"
 #include "write/render/progress.hpp"
 #include "write/render/render.hpp"
@@ -36,11 +37,13 @@ class Batch {
   /// Text goes out as it comes, unless it is for a file.
   const bool streams_;
   const Terminal terminal_;
+  Context context_;
   Session session_;
   Progress progress_;
   std::vector<Result> results_;
   std::string emitted_;
   std::size_t diagnostics_shown_ = 0;
+  std::size_t remarks_shown_ = 0;
   /// How many lines the last text result had.
   std::size_t last_lines_ = 0;
 };

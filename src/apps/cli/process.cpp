@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "base/stack.hpp"
 
@@ -22,6 +23,8 @@ void widen_stack() {
 
 void prepare_process() {
   widen_stack();
+  // A bundled ncurses knows only the folder that it was built in.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   // A closed pipe or a full quota is then an error like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

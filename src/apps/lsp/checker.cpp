@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "base/interrupt.hpp"
+#include "base/context.hpp"
 #include "base/stack.hpp"
 
 namespace qpn::lsp {
@@ -31,12 +31,11 @@ Checker::~Checker() {
   pthread_join(thread_, nullptr);
 }
 
-// The flag is the whole process's, and the parser heeds it too, so it is never left set.
 void Checker::interrupt(std::unique_lock<std::mutex>& lock) {
   is_held_ = true;
-  interrupt_requested = true;
+  context_.cancelled = true;
   progress_.wait(lock, [this] { return !is_busy_; });
-  interrupt_requested = false;
+  context_.cancelled = false;
   is_held_ = false;
 }
 
@@ -70,6 +69,7 @@ std::shared_ptr<const Findings> Checker::latest(const std::string& path) {
 }
 
 void Checker::work() {
+  const ContextScope scope(context_);
   std::unique_lock lock(mutex_);
   for (;;) {
     progress_.wait(lock, [this] { return is_over_ || (!is_held_ && !pending_.empty()); });

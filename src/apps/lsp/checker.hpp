@@ -14,6 +14,7 @@
 #include "apps/lsp/workspace.hpp"
 #include "base/diagnostic.hpp"
 #include "base/sort.hpp"
+#include "qpn/context.hpp"
 
 namespace qpn::lsp {
 
@@ -61,6 +62,7 @@ class Checker {
   void interrupt(std::unique_lock<std::mutex>& lock);
 
   std::function<void(const Findings&, const Workspace&)> publish_;
+  Context context_;
   std::mutex mutex_;
   std::condition_variable progress_;
   Workspace workspace_;

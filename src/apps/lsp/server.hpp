@@ -5,7 +5,7 @@
 namespace qpn::lsp {
 
 /// Speaks the Language Server Protocol until `exit` or the end of the input, and gives the exit status:
-/// 0 if `shutdown` came first, else 1. Sets and clears `interrupt_requested` as it goes.
+/// 0 if `shutdown` came first, else 1.
 int serve(std::istream& input, std::ostream& output);
 
 }  // namespace qpn::lsp

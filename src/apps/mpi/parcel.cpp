@@ -153,8 +153,8 @@ class Parcel {
     (*this)(title, span, replacement);
   }
   void carry(Diagnostic& diagnostic) {
-    auto& [code, span, message, related, hints, fix] = diagnostic;
-    (*this)(code, span, message, related, hints, fix);
+    auto& [code, span, message, related, hints, fix, severity] = diagnostic;
+    (*this)(code, span, message, related, hints, fix, severity);
   }
   void carry(Outcome& outcome) {
     auto& [diagnostics, results, must_repeat] = outcome;

@@ -97,8 +97,6 @@ LineEditor::LineEditor(Complete complete) {
   if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0) return;
   // Source is UTF-8 whatever the user's locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  // A bundled ncurses knows only the folder that it was built in.
-  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   terminal_ = std::make_unique<Editing>(std::move(complete));
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "apps/repl/shell.hpp"
-#include "base/interrupt.hpp"
+#include "base/context.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
 
@@ -13,9 +13,11 @@ namespace qpn::repl {
 namespace {
 
 /// Without SA_RESTART, so that Ctrl-C also ends the wait for a line.
-void catch_interrupts() {
+void catch_interrupts(Context& context) {
+  static std::atomic<bool>* cancelled = nullptr;
+  cancelled = &context.cancelled;
   struct sigaction action {};
-  action.sa_handler = [](int) { interrupt_requested = true; };
+  action.sa_handler = [](int) { *cancelled = true; };
   sigaction(SIGINT, &action, nullptr);
 }
 
@@ -38,10 +40,13 @@ bool is_unfinished(const std::string& text) {
 
 int run(SessionOptions options, const std::string& path, const std::string& net,
         const std::string& evidence) {
-  Shell shell(std::move(options));
+  // Static, since a signal may come at any time.
+  static Context context;
+  const ContextScope scope(context);
+  Shell shell(std::move(options), context);
   LineEditor editor([&](std::string_view before_cursor) { return shell.complete(before_cursor); });
   if (editor.is_interactive()) {
-    catch_interrupts();
+    catch_interrupts(context);
     std::fputs("qpnc: `:help` lists the commands, and Ctrl-D leaves.\n", stderr);
   }
   if (!path.empty()) shell.start(path, net, evidence);
@@ -52,7 +57,7 @@ int run(SessionOptions options, const std::string& path, const std::string& net,
     try {
       line = editor.read(entry.empty() ? "qpn> " : "...> ");
     } catch (const Interrupted&) {
-      interrupt_requested = false;
+      context.cancelled = false;
       entry.clear();
       continue;
     }

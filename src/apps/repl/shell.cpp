@@ -50,12 +50,12 @@ std::vector<std::string> paths_from(const std::string& start) {
 
 }  // namespace
 
-Shell::Shell(SessionOptions options)
-    : given_(std::exchange(options.program, {})),
+Shell::Shell(SessionOptions options, Context& context)
+    : context_(context), given_(std::exchange(options.program, {})),
       terminal_(Terminal::of(STDOUT_FILENO)),
       workspace_(
           with_reports(std::move(options)), [this](const Diagnostic& diagnostic, const Sources& sources) {
-            has_failed = true;
+            has_failed = has_failed || diagnostic.severity == Severity::error;
             progress_.clear();
             std::fputs(diagnostic_text(diagnostic, sources, Terminal::of(STDERR_FILENO)).c_str(), stderr);
           }) {}
@@ -64,7 +64,7 @@ SessionOptions Shell::with_reports(SessionOptions options) {
   options.engine.explain = [this](const std::string& line) {
     if (explains_) print(terminal_.paint(Terminal::Ink::faint, line) + "\n");
   };
-  if (isatty(STDERR_FILENO) != 0) options.engine.progress = [this](double share) { progress_.update(share); };
+  if (isatty(STDERR_FILENO) != 0) context_.progress = [this](double share) { progress_.update(share); };
   return options;
 }
 
@@ -108,7 +108,7 @@ void Shell::guarded(const std::function<void()>& step) {
   } catch (const std::exception& error) {
     failure = Diagnostic{.message = error.what()};
   }
-  interrupt_requested = false;
+  context_.cancelled = false;
   workspace_.flush();
   if (failure) workspace_.report(*failure);
 }

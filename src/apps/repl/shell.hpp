@@ -4,6 +4,7 @@
 #include "apps/repl/factors.hpp"
 #include "apps/repl/line_editor.hpp"
 #include "proofnet/reduction.hpp"
+#include "qpn/context.hpp"
 #include "write/emit/stage.hpp"
 #include "write/render/progress.hpp"
 
@@ -12,7 +13,7 @@ namespace qpn::repl {
 /// Carries out what is entered: declarations, expressions and commands.
 class Shell {
  public:
-  explicit Shell(SessionOptions options);
+  Shell(SessionOptions options, Context& context);
 
   /// Reports any error or interruption, and keeps the state.
   void execute(const std::string& entry);
@@ -58,6 +59,7 @@ class Shell {
   void draw(const std::string& arguments);
   void help();
 
+  Context& context_;
   const ProgramOptions given_;
   const Terminal terminal_;
   Progress progress_;

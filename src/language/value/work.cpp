@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <string>
+
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 
@@ -10,10 +13,12 @@ namespace qpn {
 void Work::check() {
   constexpr std::size_t steps_between_checks = 1U << 14U;
   check_interrupt();
-  if (spent_ > limits::work)
-    throw Error(Code::limit,
-                fmt::format("this takes more than {} million steps to evaluate", limits::work / 1'000'000));
-  next_check_ = spent_ + steps_between_checks;
+  const std::size_t allowed = current_context().steps;
+  if (work_meter.spent > allowed)
+    throw Error(Code::limit, fmt::format("this takes more than {} steps to evaluate",
+                                         allowed < 1'000'000 ? std::to_string(allowed)
+                                                             : fmt::format("{} million", allowed / 1'000'000)));
+  work_meter.next_check = std::min(work_meter.spent + steps_between_checks, std::max(allowed, allowed + 1));
 }
 
 void Work::too_deep() {

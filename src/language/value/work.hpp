@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "base/context.hpp"
 #include "base/limits.hpp"
 
 namespace qpn {
@@ -10,14 +11,11 @@ namespace qpn {
 class Work {
  public:
   /// Gives the next declaration or query a full allowance.
-  static void reset() {
-    spent_ = 0;
-    next_check_ = 0;
-  }
+  static void reset() { work_meter = {}; }
 
   static void spend(std::size_t steps) {
-    spent_ += steps;
-    if (spent_ >= next_check_) check();
+    work_meter.spent += steps;
+    if (work_meter.spent >= work_meter.next_check) check();
   }
 
   /// Counts as some levels of depth while it lives.
@@ -39,8 +37,6 @@ class Work {
   static void check();
   [[noreturn]] static void too_deep();
 
-  static inline thread_local std::size_t spent_ = 0;
-  static inline thread_local std::size_t next_check_ = 0;
   static inline thread_local std::size_t depth_ = 0;
 };
 

@@ -1,17 +1,24 @@
 #include <cblas.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "tensor/kernel/product.hpp"
 #include "tensor/memory.hpp"
 
+// OpenBLAS's own counts of its threads. They bind only to a copy that is linked into us, never to a shared one.
+extern "C" {
+[[gnu::weak, gnu::visibility("hidden")]] extern int blas_num_threads;
+[[gnu::weak, gnu::visibility("hidden")]] extern int blas_cpu_number;
+}
+
 namespace qpn::tensor {
 namespace {
 
-/// OpenBLAS starts a thread for each core as the process starts, and they spin, unless it reads this first.
+/// OpenBLAS starts a thread for each core as it is loaded, and they spin, unless it finds these counts set.
 /// We link it statically, after this layer, so that it does.
-[[gnu::constructor(101)]] void keep_blas_serial() { setenv("OPENBLAS_NUM_THREADS", "1", 1); }
+[[gnu::constructor(101)]] void keep_blas_serial() {
+  if (&blas_num_threads != nullptr && &blas_cpu_number != nullptr) blas_num_threads = blas_cpu_number = 1;
+}
 
 /// A matrix in memory, which is `transposed` if its columns are contiguous.
 template <class T>

@@ -5,7 +5,9 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "base/context.hpp"
 #include "base/interrupt.hpp"
 
 namespace qpn::tensor {
@@ -32,7 +34,7 @@ unsigned Workers::count() const {
 
 void Workers::begin(double work, bool shows_progress) {
   check_interrupt();
-  shows_progress_ = shows_progress && settings_.progress;
+  shows_progress_ = shows_progress && current_context().progress;
   total_ = work;
   done_ = 0;
   next_report_ = report_interval;
@@ -43,7 +45,7 @@ void Workers::report(double work) {
   const std::unique_lock lock(reporting_, std::try_to_lock);
   if (!lock || work < next_report_) return;
   next_report_ = work + report_interval;
-  if (shows_progress_) settings_.progress(std::min(work / total_, 1.0));
+  if (shows_progress_) call_back(current_context().progress, std::min(work / total_, 1.0));
 }
 
 void Workers::share(std::size_t tasks, double work,
@@ -66,8 +68,11 @@ void Workers::share(std::size_t tasks, double work,
   if (!pool_ || pool_->arena.max_concurrency() != static_cast<int>(threads))
     pool_ = std::make_unique<Pool>(threads);
   std::atomic<bool> exceeded = range_exceeded();
+  const Context& context = current_context();
   pool_->arena.execute([&] {
     tbb::parallel_for(std::size_t{0}, chunks, [&](std::size_t chunk) {
+      std::optional<ContextScope> helping;
+      if (&current_context() != &context) helping.emplace(context, ContextScope::Role::helper);
       std::feclearexcept(range_flags);
       run(chunk);
       if (range_exceeded()) exceeded = true;

@@ -58,7 +58,7 @@ bool wait_for(pid_t child) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    if (interrupt_requested || std::chrono::steady_clock::now() > deadline) {
+    if (is_interrupted() || std::chrono::steady_clock::now() > deadline) {
       kill(child, SIGKILL);
       waitpid(child, &status, 0);
       check_interrupt();

@@ -43,7 +43,7 @@ std::string excerpt(Span span, char mark, const Sources& sources, Terminal termi
 
 std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal) {
   auto text =
-      fmt::format("{}: {}\n", terminal.paint(Ink::error, fmt::format("error[{}]", name_of(diagnostic.code))),
+      fmt::format("{}: {}\n", terminal.paint(diagnostic.severity == Severity::error ? Ink::error : Ink::accent, fmt::format("{}[{}]", name_of(diagnostic.severity), name_of(diagnostic.code))),
                   terminal.paint(Ink::bold, printable(diagnostic.message)));
   if (diagnostic.span.known()) text += excerpt(diagnostic.span, '^', sources, terminal);
   for (const auto& related : diagnostic.related) {

@@ -37,7 +37,7 @@ class Json {
   }
 
   void diagnostic(const Diagnostic& error) {
-    text += fmt::format(R"({{"severity": "error", "code": "{}")", name_of(error.code));
+    text += fmt::format(R"({{"severity": "{}", "code": "{}")", name_of(error.severity), name_of(error.code));
     message(error.message, error.span);
     key("related");
     list(error.related.size(), [&](std::size_t i) {
