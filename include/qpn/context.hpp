@@ -12,7 +12,8 @@ namespace qpn {
 struct Context {
   /// 0 leaves the choice to the model's options, and then takes all that the machine has.
   unsigned threads = 0;
-  /// Bytes that one contraction may hold. 0 leaves it to the model's options, and then takes most of what is free.
+  /// Bytes that one contraction may hold. 0 leaves it to the model's options, and then takes most of what is
+  /// free.
   std::size_t memory = 0;
   /// Steps of evaluation in one declaration or query.
   std::size_t steps = std::size_t{1} << 28U;

@@ -24,26 +24,18 @@ Eigen::MatrixXcd eigen_of(const Value& value) {
 }
 
 Answer answer_of(const Result& result) {
-  Answer answer{.log_evidence = result.log_evidence};
-  if (const auto* grid = std::get_if<Grid>(&result.answer)) {
-    answer.names = scope_of(grid->names).variables;
-    for (std::size_t row = 0; row < grid->values.size(); ++row)
-      answer.values.push_back(grid->is_missing(row) ? Eigen::MatrixXcd() : eigen_of(grid->values.at(row)));
-  } else if (const auto* posteriors = std::get_if<Posteriors>(&result.answer)) {
-    answer.names = scope_of(posteriors->names).variables;
-    for (const auto& each : posteriors->probabilities)
-      answer.values.push_back(eigen_of(Value::numbers({each.begin(), each.end()})));
-  } else if (const auto* best = std::get_if<BestAssignment>(&result.answer)) {
-    answer.names = scope_of(best->names).variables;
-    answer.assignments = {best->positions};
-    answer.values = {eigen_of(best->probability)};
-  } else if (const auto* draws = std::get_if<Draws>(&result.answer)) {
-    answer.names = scope_of(draws->names).variables;
-    for (std::size_t i = 0; i < draws->count; ++i) {
-      const auto sample = std::span(draws->positions).subspan(i * draws->names.size(), draws->names.size());
-      answer.assignments.emplace_back(sample.begin(), sample.end());
-    }
+  Answer answer{.names = scope_of(result.names).variables, .log_evidence = result.log_evidence};
+  for (std::size_t row = 0; row < result.assignment_count; ++row)
+    answer.assignments.push_back(result.positions(row));
+  if (result.layout == Result::Layout::marginals) {
+    const double* next = result.values.numbers().data();
+    for (const auto& name : result.names)
+      answer.values.push_back(eigen_of(Value::numbers({std::exchange(next, next + name.sort.size()), next})));
+    return answer;
   }
+  for (std::size_t row = 0; row < result.values.size(); ++row)
+    answer.values.push_back(result.values.is_missing(row) ? Eigen::MatrixXcd()
+                                                          : eigen_of(result.values.at(row)));
   return answer;
 }
 

@@ -42,8 +42,8 @@ class ContextScope {
   std::chrono::steady_clock::time_point next_question_;
 };
 
-/// Calls one of the context's callbacks. The engine reads the processor's range flags to learn whether a number
-/// has underflowed, so what the callback does to them, or to the rounding mode, is undone.
+/// Calls one of the context's callbacks. The engine reads the processor's range flags to learn whether a
+/// number has underflowed, so what the callback does to them, or to the rounding mode, is undone.
 template <class Callback, class... Arguments>
 auto call_back(const Callback& callback, const Arguments&... arguments) {
   struct Saved {

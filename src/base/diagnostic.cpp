@@ -7,9 +7,10 @@
 namespace qpn {
 
 std::string_view name_of(Code code) {
-  static constexpr std::array names = {"syntax",     "unbound", "duplicate", "sort",  "arity",   "linearity",
-                                       "cycle",      "sequent", "qcpt",      "value", "control", "query",
-                                       "impossible", "assert",  "import",    "limit", "output", "imprecise", "internal"};
+  static constexpr std::array names = {"syntax",    "unbound", "duplicate",  "sort",    "arity",
+                                       "linearity", "cycle",   "sequent",    "qcpt",    "value",
+                                       "control",   "query",   "impossible", "assert",  "import",
+                                       "limit",     "output",  "imprecise",  "internal"};
   return names.at(index(code));
 }
 
@@ -57,7 +58,8 @@ void Diagnostics::report(Diagnostic diagnostic) {
 }
 
 void Diagnostics::warn(Code code, Span span, std::string message) {
-  report(Diagnostic{.code = code, .span = span, .message = std::move(message), .severity = Severity::warning});
+  report(
+      Diagnostic{.code = code, .span = span, .message = std::move(message), .severity = Severity::warning});
 }
 
 void Diagnostics::note(Code code, Span span, std::string message) {

@@ -87,7 +87,8 @@ class Error : public std::exception {
 
 [[noreturn]] void broken_invariant(const char* claim);
 
-/// Throws an `internal` error unless what the code relies on holds. `claim` says it: "each edge has a source".
+/// Throws an `internal` error unless what the code relies on holds. `claim` says it: "each edge has a
+/// source".
 inline void invariant(bool holds, const char* claim) {
   if (!holds) [[unlikely]]
     broken_invariant(claim);
@@ -96,8 +97,8 @@ inline void invariant(bool holds, const char* claim) {
 /// Abandons work that depends on a mistake that has been reported already.
 struct AlreadyReported : std::exception {};
 
-/// The errors of one run, and apart from them its warnings and notes. What a loop or a second call meets again
-/// is kept once.
+/// The errors of one run, and apart from them its warnings and notes. What a loop or a second call meets
+/// again is kept once.
 class Diagnostics {
  public:
   void report(Diagnostic diagnostic);

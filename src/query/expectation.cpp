@@ -112,7 +112,7 @@ Result expectation(const Form& form) {
   Expectation expectation(inquiry);
   const auto means = Evaluator::located(form.targets[0].span, [&] { return expectation.of(value); });
   return conditional_table(inquiry, form.name, {}, expectation.evidence(),
-                           [&](std::size_t, std::size_t row) { return means[row]; });
+                           [&](Items& to, std::size_t, std::size_t row) { to.add(means[row]); });
 }
 
 }  // namespace qpn

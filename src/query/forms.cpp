@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "language/value/convert.hpp"
 #include "query/weights.hpp"
@@ -18,7 +19,10 @@ std::vector<Variable> variables_of(const Subject& subject, std::span<const NameI
 }
 
 /// Rounding must not leave a probability above 1, nor evidence that is certain with a logarithm other than 0.
-double probability_of(Weight part, Weight whole) { return std::min(to_double(part / whole), 1.0); }
+Scaled<double> probability_of(Weight part, Weight whole) {
+  const Weight share = part / whole;
+  return to_double(share) < 1 ? Scaled<double>{share.mantissa, share.exponent} : Scaled<double>{1, 0};
+}
 
 double log_evidence_of(const Inquiry& inquiry, Weight evidence) {
   if (is_zero(evidence)) inquiry.impossible();
@@ -26,7 +30,7 @@ double log_evidence_of(const Inquiry& inquiry, Weight evidence) {
   return inquiry.question.likelihoods.empty() ? std::min(logarithm, 0.0) : logarithm;
 }
 
-Result probability(const Form& form) {
+Result probabilities(const Form& form, bool as_logarithms) {
   Inquiry inquiry(form.subject, form.conditions, form.scope);
   std::vector<NameId> bare;
   std::vector<Item> assumed;
@@ -43,17 +47,38 @@ Result probability(const Form& form) {
   for (std::size_t i = 0; assumed.empty() && i < weights.size(); ++i)
     evidence[i % rows] = evidence[i % rows] + weights[i];
   return conditional_table(
-      inquiry, form.name, bare, evidence, [&](std::size_t target, std::size_t given) -> std::optional<Value> {
+      inquiry, form.name, bare, evidence, [&](Items& to, std::size_t target, std::size_t given) {
         const auto weight = weights[target * rows + given];
-        if (form.name == "P") return probability_of(weight, evidence[given]);
-        if (!is_zero(weight)) return std::min(log_of(weight / evidence[given]), 0.0);
+        if (!as_logarithms) return to.add(probability_of(weight, evidence[given]));
+        if (!is_zero(weight)) return to.add(std::min(log_of(weight / evidence[given]), 0.0));
         if (weights.size() == 1)
           throw Error(Code::value, "this has probability zero, so its logarithm is not a finite number");
-        return std::nullopt;
+        to.add_missing();
       });
 }
 
-Result state(const Form& form) {
+enum class Lists : std::uint8_t { at_most_one, one, two, any };
+
+struct FormEntry {
+  std::string_view name;
+  Result (*handler)(const Form&);
+  Lists lists;
+  std::string_view signature;
+};
+
+constexpr std::array form_entries{
+#define QPN_FORM(name, handler, lists, signature, help) FormEntry{#name, handler, Lists::lists, signature},
+#include "syntax/forms.def"
+#undef QPN_FORM
+};
+
+}  // namespace
+
+Result probability(const Form& form) { return probabilities(form, false); }
+
+Result log_probability(const Form& form) { return probabilities(form, true); }
+
+Result quantum_state(const Form& form) {
   Inquiry inquiry(form.subject, form.conditions, form.scope);
   const auto qubits = bare_names(form.subject, form.targets, form.scope);
   const auto open = distinct_names(inquiry.given);
@@ -80,13 +105,13 @@ Result state(const Form& form) {
         matrices[to] = &operators[from].matrix;
         evidence[to] = {std::max(trace(*matrices[to]).real(), 0.0), operators[from].exponent};
       });
-  auto result = conditional_table(inquiry, form.name, {}, evidence, [&](std::size_t, std::size_t given) {
-    auto density = *matrices[given];
-    for (auto& entry : density.entries) entry /= evidence[given].mantissa;
-    return Value(std::move(density));
-  });
-  for (const auto name : qubits)
-    std::get<Grid>(result.answer).qubits.push_back(form.subject.variable(name).name.text());
+  auto result =
+      conditional_table(inquiry, form.name, {}, evidence, [&](Items& to, std::size_t, std::size_t given) {
+        auto density = *matrices[given];
+        for (auto& entry : density.entries) entry /= evidence[given].mantissa;
+        to.add(Value(std::move(density)));
+      });
+  for (const auto name : qubits) result.qubits.push_back(form.subject.variable(name).name.text());
   return result;
 }
 
@@ -96,8 +121,7 @@ Result independence(const Form& form) {
   };
   const auto first = names(form.targets), second = names(form.others), given = names(form.conditions);
   require_classical(form.subject, given, {});
-  const auto holds = Value::truth(separated(form.subject.qbn(), first, second, given));
-  return {.answer = Grid{.values = Value::list({&holds, 1})}};
+  return plain_result(Value::truth(separated(form.subject.qbn(), first, second, given)));
 }
 
 Result all_marginals(const Form& form) {
@@ -115,12 +139,17 @@ Result most_probable(const Form& form) {
   const auto names = distinct_names(bare_names(form.subject, form.targets, form.scope));
   require_classical(form.subject, names, {});
   auto best = form.subject.engine.most_probable(form.subject.qbn(), inquiry.question, names);
-  return {.log_evidence = log_evidence_of(inquiry, best.evidence),
-          .answer = BestAssignment{variables_of(form.subject, names), std::move(best.values),
-                                   probability_of(best.joint, best.evidence)}};
+  Result result{.layout = Result::Layout::best,
+                .names = variables_of(form.subject, names),
+                .assignments = std::move(best.values),
+                .assignment_count = 1,
+                .heading = "P",
+                .log_evidence = log_evidence_of(inquiry, best.evidence)};
+  result.values.add(probability_of(best.joint, best.evidence));
+  return result;
 }
 
-Result sample(const Form& form) {
+Result samples(const Form& form) {
   if (form.targets.size() != 1)
     throw Error(Code::arity, "`sample` takes the number of samples, as in `sample(100 | conditions)`");
   const auto count = form.subject.evaluator.evaluate(form.targets[0], form.scope,
@@ -132,40 +161,40 @@ Result sample(const Form& form) {
   auto drawn =
       form.subject.engine.sample(form.subject.qbn(), inquiry.question, names, count, form.subject.random());
   if (is_zero(drawn.evidence)) inquiry.impossible();
-  return {.answer = Draws{variables_of(form.subject, names), count, std::move(drawn.values)}};
+  return {.layout = Result::Layout::samples,
+          .names = variables_of(form.subject, names),
+          .assignments = std::move(drawn.values),
+          .assignment_count = count};
 }
-
-}  // namespace
 
 Result marginals(Inquiry& inquiry) {
   auto& subject = inquiry.subject;
   const auto names = subject.classical_outputs();
   auto found = subject.engine.marginals(subject.qbn(), inquiry.question, names);
-  return {.net = subject.net,
-          .log_evidence = log_evidence_of(inquiry, found.evidence),
-          .answer = Posteriors{variables_of(subject, names), std::move(found.posteriors)}};
+  const double log_evidence = log_evidence_of(inquiry, found.evidence);
+  std::vector<double> all;
+  for (const auto& posterior : found.posteriors) all.insert(all.end(), posterior.begin(), posterior.end());
+  return {.layout = Result::Layout::marginals,
+          .names = variables_of(subject, names),
+          .values = Items(std::move(all)),
+          .heading = "P",
+          .log_evidence = log_evidence,
+          .net = subject.net};
 }
 
 Result conditional_table(Inquiry& inquiry, std::string_view heading, std::span<const NameId> targets,
                          std::span<const Weight> evidence,
-                         const std::function<std::optional<Value>(std::size_t, std::size_t)>& item) {
-  Result result;
+                         const std::function<void(Items&, std::size_t, std::size_t)>& add_item) {
+  Result result{.names = variables_of(inquiry.subject, targets),
+                .target_count = targets.size(),
+                .heading = std::string(heading)};
   if (inquiry.given.empty()) result.log_evidence = log_evidence_of(inquiry, evidence[0]);
-  Grid grid{.names = variables_of(inquiry.subject, targets),
-            .target_count = targets.size(),
-            .heading = std::string(heading)};
-  for (const auto name : inquiry.given) grid.names.push_back(inquiry.subject.variable(name));
-  ListBuilder values;
+  for (const auto name : inquiry.given) result.names.push_back(inquiry.subject.variable(name));
   const auto rows = inquiry.rows_of(targets);
-  for (std::size_t target = 0; target < rows; ++target) {
-    for (std::size_t given = 0; given < evidence.size(); ++given) {
-      const auto value = is_zero(evidence[given]) ? std::nullopt : item(target, given);
-      grid.missing.push_back(!value);
-      values.add(value.value_or(0.0));
-    }
-  }
-  grid.values = std::move(values).finish();
-  result.answer = std::move(grid);
+  result.values.expect(rows * evidence.size());
+  for (std::size_t target = 0; target < rows; ++target)
+    for (std::size_t given = 0; given < evidence.size(); ++given)
+      is_zero(evidence[given]) ? result.values.add_missing() : add_item(result.values, target, given);
   return result;
 }
 
@@ -176,21 +205,15 @@ Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scop
     form.others = call.form->others;
     form.conditions = call.form->conditions;
   }
-  const bool compares = form.name == "I" || form.name == "independent";
-  if (compares && (form.targets.empty() || form.others.empty()))
-    throw Error(Code::query, fmt::format("`{0}` takes two lists of names, as in `{0}(A; B | C)`", form.name));
-  if (!compares && !form.others.empty())
+  const auto* const entry = std::ranges::find(form_entries, form.name, &FormEntry::name);
+  invariant(entry != form_entries.end(), "each query form has a handler");
+  if (entry->lists == Lists::two && (form.targets.empty() || form.others.empty()))
+    throw Error(Code::query, fmt::format("`{}` takes two lists, as in `{}`", form.name, entry->signature));
+  if (entry->lists < Lists::two && !form.others.empty())
     throw Error(Code::query, fmt::format("`{}` takes no `;`", form.name));
-  if (form.name == "marginals") return all_marginals(form);
-  if (form.name == "sample") return sample(form);
-  if (form.targets.empty())
+  if (entry->lists == Lists::one && form.targets.empty())
     throw Error(Code::query, fmt::format("`{}` needs something to ask about", form.name));
-  if (form.name == "E") return expectation(form);
-  if (form.name == "state") return state(form);
-  if (form.name == "H") return entropy(form);
-  if (form.name == "I") return mutual_information(form);
-  if (form.name == "independent") return independence(form);
-  return form.name == "map" ? most_probable(form) : probability(form);
+  return entry->handler(form);
 }
 
 }  // namespace qpn

@@ -20,16 +20,15 @@ Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scop
 /// The posterior of every classical output.
 Result marginals(Inquiry& inquiry);
 
-/// A table over `targets` and the bare conditions. `item` is called for each row of the targets and each
+/// A table over `targets` and the bare conditions. `add_item` is called for each row of the targets and each
 /// possible row of the conditions, which has the weight in `evidence`.
 Result conditional_table(
     Inquiry& inquiry, std::string_view heading, std::span<const NameId> targets,
     std::span<const Weight> evidence,
-    const std::function<std::optional<Value>(std::size_t target_row, std::size_t given_row)>& item);
+    const std::function<void(Items& to, std::size_t target_row, std::size_t given_row)>& add_item);
 
-// In expectation.cpp and information.cpp
-Result expectation(const Form& form);
-Result entropy(const Form& form);
-Result mutual_information(const Form& form);
+#define QPN_FORM(name, handler, ...) Result handler(const Form& form);
+#include "syntax/forms.def"
+#undef QPN_FORM
 
 }  // namespace qpn

@@ -81,7 +81,7 @@ class Information {
 
   [[nodiscard]] Result result(double bits, bool may_be_negative) const {
     const Value value = flush(may_be_negative ? bits : std::max(bits, 0.0), magnitude_);
-    return {.answer = Grid{.values = Value::list({&value, 1}), .heading = std::string(form_.name)}};
+    return plain_result(value, std::string(form_.name));
   }
 
  private:

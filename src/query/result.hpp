@@ -7,48 +7,9 @@
 
 #include "base/span.hpp"
 #include "language/elaborate/instance.hpp"
+#include "query/items.hpp"
 
 namespace qpn {
-
-/// A value for each combination of some names' labels, the last varying fastest. With no names, it is
-/// one plain value.
-struct Grid {
-  /// Bare targets, then bare conditions.
-  std::vector<Variable> names;
-  std::size_t target_count = 0;
-  /// A list with an item for each combination.
-  Value values;
-  /// Which items have no value, since their conditions are impossible; empty if all have one.
-  std::vector<bool> missing;
-  /// What the items are: `P`, `E`, `state`, `value` and so on.
-  std::string heading = "value";
-  /// The quantum names that the matrices of a semantics are over.
-  std::vector<std::string> qubits;
-
-  [[nodiscard]] bool is_missing(std::size_t item) const { return !missing.empty() && missing[item]; }
-  /// An item's combination, as `X = 0, Y = 1`.
-  [[nodiscard]] std::string labels_text(std::size_t item) const;
-  /// The position of each name's label in an item's combination.
-  [[nodiscard]] std::vector<std::uint32_t> positions(std::size_t item) const;
-};
-
-struct Posteriors {
-  std::vector<Variable> names;
-  std::vector<std::vector<double>> probabilities;
-};
-
-struct BestAssignment {
-  std::vector<Variable> names;
-  std::vector<std::uint32_t> positions;
-  double probability = 0;
-};
-
-struct Draws {
-  std::vector<Variable> names;
-  std::size_t count = 0;
-  /// The positions of the labels, one sample after another.
-  std::vector<std::uint32_t> positions;
-};
 
 /// A loop variable or an unknown, with its value.
 struct Setting {
@@ -56,34 +17,93 @@ struct Setting {
   Value value;
 };
 
-/// The best point that a search found.
-struct Optimum {
-  /// `maximum`, `minimum` or `solution`.
-  std::string kind;
-  std::vector<Setting> unknowns;
-  double value = 0;
+/// Something that a result has beside its values, such as the place of an optimum. It is a member of the
+/// result in JSON, lines under it in text, and columns in CSV.
+struct Extra {
+  /// Named parts, such as one for each unknown; or, with `is_list`, a list whose parts have no names.
+  struct Parts {
+    std::vector<Extra> all;
+    bool is_list = false;
+  };
+  /// The first kind is null. Text may have several lines.
+  using Content = std::variant<std::monostate, bool, Value, std::string, Parts>;
+
+  std::string name;
+  Content content;
+  /// What starts the headings of its columns in CSV, if not its name. With `no_columns`, it has none.
+  enum class Heading : std::uint8_t { own_name, names_of_parts, no_columns } heading = Heading::own_name;
 };
 
-/// Stands for a semantics that is too large to show unasked.
-struct TooLarge {
-  std::string hint;
-};
-
+/// The answer to any query, search or command: labelled axes, the values, and what else is known.
 struct Result {
+  /// How `values` and `assignments` go with `names`.
+  enum class Layout : std::uint8_t {
+    /// A value for each combination of labels, the last name varying fastest. With no names, one plain value.
+    table,
+    /// For one name after another, a probability for each label.
+    marginals,
+    /// Assignments without values.
+    samples,
+    /// One assignment and its probability.
+    best,
+    /// Assignments with a probability each, the most probable first.
+    ranking,
+    /// Only extras.
+    none,
+  };
+
+  Layout layout = Layout::table;
+  /// In a table, the bare targets and then the bare conditions.
+  std::vector<Variable> names;
+  std::size_t target_count = 0;
+  Items values;
+  /// The position of each name's label, for one assignment after another.
+  std::vector<std::uint32_t> assignments;
+  std::size_t assignment_count = 0;
+  /// What the values are: `P`, `E`, `state`, `value` and so on.
+  std::string heading = "value";
+  /// The quantum names that the matrices of a state or a semantics are over.
+  std::vector<std::string> qubits;
+  std::optional<double> log_evidence;
+  std::vector<Extra> extras;
+  /// If set, text has these lines in place of the values and the extras.
+  std::string account;
+
   /// The text of the expression, or of the net for a semantics.
   std::string query;
   /// The same for each point of a sweep.
   Span span;
   /// The title of the net, with its arguments.
   std::string net_title;
-  /// The net itself, kept for `Posteriors`, which are drawn on it.
+  /// The net itself, kept for marginals, which are drawn on it.
   InstancePtr net;
   /// Set when the result stands for the net as a whole.
   std::string sequent;
   /// The variables of the loops around the query, outermost first.
   std::vector<Setting> sweep;
-  std::optional<double> log_evidence;
-  std::variant<Grid, Posteriors, BestAssignment, Draws, Optimum, TooLarge> answer;
+
+  /// How many combinations or assignments there are.
+  [[nodiscard]] std::size_t rows() const {
+    return layout == Layout::table ? values.size() : assignment_count;
+  }
+  /// The position of each name's label in one of them.
+  [[nodiscard]] std::vector<std::uint32_t> positions(std::size_t row) const;
+  /// One of them, as `X = 0, Y = 1`.
+  [[nodiscard]] std::string labels_text(std::size_t row) const;
+  /// The row that is at a place when a table's conditions vary slowest, so that each distribution is in one
+  /// piece.
+  [[nodiscard]] std::size_t row_by_conditions(std::size_t place) const;
+  /// Null if there is none of this name.
+  [[nodiscard]] const Extra* extra(std::string_view name) const;
 };
+
+/// A table without names.
+Result plain_result(const Value& value, std::string heading = "value");
+
+/// Settings as the parts of an extra, with a column for each.
+Extra extra_of(std::string name, std::span<const Setting> settings);
+
+/// Like `Value::text`, but however long, and to so many significant digits.
+std::string full_text(const Value& value, int digits = 6);
 
 }  // namespace qpn

@@ -164,8 +164,7 @@ void Runner::search(const Search& search, const Scope& scope, const Sink& sink) 
     return subject(program_.instantiate(search.net, at)).value(expr, at);
   };
   auto [optimum, found] = searcher.run(evaluate, program_, search_seed_);
-  sink(labelled({.answer = std::move(optimum)}, *program_.instantiate(search.net, found),
-                search.objective.span));
+  sink(labelled(std::move(optimum), *program_.instantiate(search.net, found), search.objective.span));
   for (const auto& inner : search.body) walk(inner, found, sink);
 }
 

@@ -6,14 +6,14 @@
 namespace qpn {
 
 QFactor semantic_factor(const Instance& net, Engine& engine) {
-  const auto grid = semantic_grid(net, engine);
-  auto names = grid.names;
-  for (const auto& qubit : grid.qubits)
+  const auto table = semantic_table(net, engine);
+  auto names = table.names;
+  for (const auto& qubit : table.qubits)
     for (const auto& variable : net.sequent().names)
       if (variable.name.text() == qubit) names.push_back(variable);
   std::vector<Matrix> matrices;
-  for (std::size_t row = 0; row < grid.values.size(); ++row) {
-    const auto value = grid.values.at(row);
+  for (std::size_t row = 0; row < table.values.size(); ++row) {
+    const auto value = table.values.at(row);
     matrices.push_back(value.matrix() != nullptr ? *value.matrix() : Matrix(1, 1, {*value.number()}));
   }
   return qfactor_of(scope_of(names), matrices);

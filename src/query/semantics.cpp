@@ -47,7 +47,7 @@ Axes semantic_axes(const Instance& instance) {
 }
 
 /// A number or a matrix for each row of the classical axes, in which a name may repeat.
-Value factor_of(const Qbn& net, const Axes& axes, Engine& engine) {
+Items factor_of(const Qbn& net, const Axes& axes, Engine& engine) {
   check_size(axes.numbers(net));
   const auto open = distinct_names(axes.classical);
   const auto size_of = [&](NameId name) { return net.names[index(name)].sort.size(); };
@@ -55,22 +55,25 @@ Value factor_of(const Qbn& net, const Axes& axes, Engine& engine) {
   for (const auto name : axes.classical) rows *= size_of(name);
   if (axes.quantum_in.empty() && axes.quantum_out.empty()) {
     const auto weights = engine.joint(net, axes.question, open);
-    std::vector<Complex> numbers(rows);
+    std::vector<double> numbers(rows);
     spread_rows(axes.classical, open, size_of, [&](std::size_t to, std::size_t from) {
       numbers[to] = std::min(to_double(weights[from]), 1.0);
     });
-    return Value::numbers(std::move(numbers));
+    return Items(std::move(numbers));
   }
   auto operators = engine.operators(net, axes.question, open, axes.quantum_in, axes.quantum_out);
   std::vector<Value> matrices(rows, Matrix(operators[0].matrix.rows, operators[0].matrix.columns));
   spread_rows(axes.classical, open, size_of, [&](std::size_t to, std::size_t from) {
     matrices[to] = scaled(1, operators[from].exponent) * std::move(operators[from].matrix);
   });
-  return Value::list(matrices);
+  Items items;
+  items.expect(rows);
+  for (const auto& matrix : matrices) items.add(matrix);
+  return items;
 }
 
 /// The whole map, with passed-through and unread names too.
-Value map_of(const Instance& instance, Engine& engine) {
+Items map_of(const Instance& instance, Engine& engine) {
   const auto& net = instance.qbn();
   Axes axes;
   for (const auto name : net.inputs)
@@ -88,18 +91,20 @@ std::string sorts_text(std::span<const Variable> variables) {
 
 }  // namespace
 
-Grid semantic_grid(const Instance& net, Engine& engine) {
+Result semantic_table(const Instance& net, Engine& engine) {
   const auto axes = semantic_axes(net);
-  Grid grid{.target_count = axes.classical.size(), .values = factor_of(net.qbn(), axes, engine)};
-  for (const auto name : axes.classical) grid.names.push_back(net.sequent().names[index(name)]);
+  Result table{.target_count = axes.classical.size(), .values = factor_of(net.qbn(), axes, engine)};
+  for (const auto name : axes.classical) table.names.push_back(net.sequent().names[index(name)]);
   for (const auto& names : {axes.quantum_in, axes.quantum_out})
-    for (const auto name : names) grid.qubits.push_back(net.sequent().names[index(name)].name.text());
-  if (grid.qubits.empty()) grid.heading = "P";
-  return grid;
+    for (const auto name : names) table.qubits.push_back(net.sequent().names[index(name)].name.text());
+  if (table.qubits.empty()) table.heading = "P";
+  return table;
 }
 
 Result semantics(Subject& subject) {
-  return {.sequent = describe(subject.net->sequent()), .answer = semantic_grid(*subject.net, subject.engine)};
+  auto result = semantic_table(*subject.net, subject.engine);
+  result.sequent = describe(subject.net->sequent());
+  return result;
 }
 
 Result overview(Subject& subject) {
@@ -111,9 +116,9 @@ Result overview(Subject& subject) {
     Inquiry inquiry(subject, {}, {});
     result = marginals(inquiry);
   } else {
-    result.answer = TooLarge{
-        "its semantics has more than 4,096 numbers; ask for a part with `-q`, or for all of it with `query "
-        "NET;`"};
+    result.layout = Result::Layout::none;
+    result.extras.push_back({"hint", std::string("its semantics has more than 4,096 numbers; ask for a part "
+                                                 "with `-q`, or for all of it with `query NET;`")});
   }
   result.sequent = describe(subject.net->sequent());
   return result;

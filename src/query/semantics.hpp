@@ -5,7 +5,7 @@
 namespace qpn {
 
 /// The Q-factor of Def. 5.10.
-Grid semantic_grid(const Instance& net, Engine& engine);
+Result semantic_table(const Instance& net, Engine& engine);
 Result semantics(Subject& subject);
 
 /// What to show of a net when nothing is asked: its semantics if that is small, else its marginals.

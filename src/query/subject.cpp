@@ -13,11 +13,12 @@
 namespace qpn {
 namespace {
 
-/// The items of a grid from `first` on, as a list with a level for each name from `depth` on.
-Value nested(const Grid& grid, std::size_t depth, std::size_t& next) {
-  if (depth == grid.names.size()) return grid.values.at(next++);
+/// The items of a table from `next` on, as a list with a level for each name from `depth` on.
+Value nested(const Result& table, std::size_t depth, std::size_t& next) {
+  if (depth == table.names.size()) return table.values.at(next++);
   ListBuilder level;
-  for (std::uint32_t i = 0; i < grid.names[depth].sort.size(); ++i) level.add(nested(grid, depth + 1, next));
+  for (std::uint32_t i = 0; i < table.names[depth].sort.size(); ++i)
+    level.add(nested(table, depth + 1, next));
   return std::move(level).finish();
 }
 
@@ -62,17 +63,19 @@ bool Subject::has_label(Symbol word) const {
 Value Subject::form(const syntax::Expr& expr, const Scope& scope) {
   const auto result = answer_form(*this, expr, scope);
   const auto name = expr.as<syntax::Call>()->callee.text.text();
-  const auto* grid = std::get_if<Grid>(&result.answer);
-  if (grid == nullptr)
+  if (result.layout != Result::Layout::table)
     throw Error(Code::query,
                 fmt::format("`{}(...)` stands alone, and cannot be part of an expression", name));
-  if (std::ranges::count(grid->missing, true) > 0)
+  if (result.values.has_missing())
     throw Error(Code::impossible, "some entries of this table have probability zero to divide by")
         .hint("as a query of its own, the table leaves just those entries empty");
-  if (grid->names.size() > limits::nesting)
+  if (result.values.has_tiny())
+    throw Error(Code::value, "this probability is below 1e-308, which is too small to compute with")
+        .hint("use `logP(...)`, or ask for it as a query of its own");
+  if (result.names.size() > limits::nesting)
     throw Error(Code::limit, "this table has too many names to be a nested list");
   std::size_t next = 0;
-  return nested(*grid, 0, next);
+  return nested(result, 0, next);
 }
 
 Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
@@ -86,8 +89,7 @@ Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
 Result Subject::answer(const syntax::Expr& expr, const Scope& scope) {
   if (is_form(expr, scope))
     return Evaluator::located(expr.span, [&] { return answer_form(*this, expr, scope); });
-  const auto plain = value(expr, scope);
-  return {.answer = Grid{.values = Value::list({&plain, 1})}};
+  return plain_result(value(expr, scope));
 }
 
 }  // namespace qpn

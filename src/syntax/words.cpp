@@ -8,16 +8,9 @@ namespace qpn::syntax {
 namespace {
 
 constexpr auto helps = std::to_array<FormHelp>({
-    {"P(targets | conditions)", "A probability. A bare name gives one for each of its values."},
-    {"logP(targets | conditions)", "The natural logarithm of a probability, which does not underflow."},
-    {"E(expression | conditions)", "An expectation."},
-    {"state(names | conditions)", "The density matrix of quantum outputs."},
-    {"H(names | conditions)", "Entropy, in bits."},
-    {"I(names; others | conditions)", "Mutual information, in bits."},
-    {"independent(names; others | given)", "1 if the two sets of names are d-separated, else 0."},
-    {"marginals(conditions)", "The posterior of every classical output."},
-    {"map(names | conditions)", "The most probable values of these names, and their posterior."},
-    {"sample(n | conditions)", "n exact samples of the classical outputs."},
+#define QPN_FORM(name, handler, lists, signature, help) {signature, help},
+#include "syntax/forms.def"
+#undef QPN_FORM
     {"do(X = v)", "A condition that intervenes: all that reads X sees v."},
 });
 

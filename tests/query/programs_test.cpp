@@ -45,9 +45,7 @@ void compare(const RandomProgram& program, Session& session) {
                                         fmt::arg("M", middle.name), fmt::arg("L", last.name),
                                         fmt::arg("seen", seen), fmt::arg("q", program.qudits[0].name)));
   };
-  const auto value = [&](std::string_view pattern) {
-    return std::get<Grid>(ask(pattern).answer).values.at(0);
-  };
+  const auto value = [&](std::string_view pattern) { return ask(pattern).values.at(0); };
   const auto is_near = [](double got, double wanted) { return std::abs(got - wanted) < 1e-9; };
   const auto gives = [&](std::string_view pattern, double wanted) {
     return is_near(value(pattern).number()->real(), wanted);
@@ -80,17 +78,18 @@ void compare(const RandomProgram& program, Session& session) {
   CHECK(gives("I({F}; {L})", information));
   CHECK((gives("independent({F}; {L})", 0) || is_near(information, 0)));
 
-  const auto posteriors = std::get<Posteriors>(ask("marginals({L} = {seen})").answer);
-  for (std::size_t i = 0; i < program.variables.size(); ++i)
-    CHECK(is_near(posteriors.probabilities[i][1], posterior(is(program.variables[i], 1))));
-  const auto best = std::get<BestAssignment>(ask("map({M} | {L} = {seen})").answer);
-  CHECK(is_near(best.probability, posterior(is(middle, best.positions[0]))));
+  const auto posteriors = ask("marginals({L} = {seen})");
+  for (std::size_t i = 0, first_label = 0; i < program.variables.size();
+       first_label += program.variables[i++].size)
+    CHECK(is_near(posteriors.values.numbers()[first_label + 1], posterior(is(program.variables[i], 1))));
+  const auto best = ask("map({M} | {L} = {seen})");
+  CHECK(is_near(best.values.numbers()[0], posterior(is(middle, best.assignments[0]))));
   for (std::size_t label = 0; label < middle.size; ++label)
-    CHECK(best.probability > posterior(is(middle, label)) - 1e-9);
-  const auto drawn = std::get<Draws>(ask("sample(1 | {L} = {seen})").answer);
+    CHECK(best.values.numbers()[0] > posterior(is(middle, label)) - 1e-9);
+  const auto drawn = ask("sample(1 | {L} = {seen})");
   CHECK(posterior([&](const World& world) {
           return std::ranges::equal(
-              program.variables, drawn.positions,
+              program.variables, drawn.assignments,
               [&](const Sized& name, std::size_t label) { return is(name, label)(world); });
         }) > 1e-12);
 

@@ -35,7 +35,7 @@ TEST_CASE("events that are split into small steps agree with going through every
     const auto sum = fmt::format("sum([[{}][i] * M[i] for i in 0..{}])", fmt::join(weights, ", "), coins);
     const auto result =
         session.ask(net, fmt::format("P({0} > {1} xor ({0} % {2} == 0 or M[0]))", sum, threshold, modulus));
-    RC_ASSERT(std::abs(std::get<Grid>(result.answer).values.at(0).number()->real() - expected) < 1e-12);
+    RC_ASSERT(std::abs(result.values.at(0).number()->real() - expected) < 1e-12);
   }));
 }
 

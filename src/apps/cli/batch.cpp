@@ -69,9 +69,9 @@ int Batch::run() {
       stage("writing",
             [&] { options_.output.empty() ? print(output()) : write_file(options_.output, output()); });
     if (is_json && options_.output.empty()) {
- diagnostics_shown_ = session_.diagnostics.all().size();
- remarks_shown_ = session_.diagnostics.remarks().size();
-}
+      diagnostics_shown_ = session_.diagnostics.all().size();
+      remarks_shown_ = session_.diagnostics.remarks().size();
+    }
   } catch (const OutputFailed& failure) {
     session_.diagnostics.report(failure.why);
   }
@@ -173,8 +173,11 @@ void Batch::explain(const std::string& line) {
 
 void Batch::show_diagnostics() {
   constexpr std::size_t most_shown = 100;
-  for (const auto& remarks = session_.diagnostics.remarks(); remarks_shown_ < remarks.size(); ++remarks_shown_)
-    std::fputs(diagnostic_text(remarks[remarks_shown_], session_.sources, Terminal::of(STDERR_FILENO)).c_str(), stderr);
+  for (const auto& remarks = session_.diagnostics.remarks(); remarks_shown_ < remarks.size();
+       ++remarks_shown_)
+    std::fputs(
+        diagnostic_text(remarks[remarks_shown_], session_.sources, Terminal::of(STDERR_FILENO)).c_str(),
+        stderr);
   const auto& all = session_.diagnostics.all();
   for (; diagnostics_shown_ < all.size(); ++diagnostics_shown_) {
     if (diagnostics_shown_ == most_shown)

@@ -22,7 +22,8 @@ class Parcel {
  private:
   template <class T>
   static constexpr bool is_plain =
-      std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Complex> || std::is_same_v<T, Span>;
+      std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Complex> || std::is_same_v<T, Span> ||
+      std::is_same_v<T, Scaled<double>> || std::is_same_v<T, std::monostate>;
 
   void carry_bytes(void* start, std::size_t count) {
     if (reads_) {
@@ -111,38 +112,38 @@ class Parcel {
     auto& [name, sort] = variable;
     (*this)(name, sort);
   }
-  void carry(Grid& grid) {
-    auto& [names, target_count, values, missing, heading, qubits] = grid;
-    (*this)(names, target_count, values, missing, heading, qubits);
-  }
-  void carry(Posteriors& posteriors) {
-    auto& [names, probabilities] = posteriors;
-    (*this)(names, probabilities);
-  }
-  void carry(BestAssignment& best) {
-    auto& [names, positions, probability] = best;
-    (*this)(names, positions, probability);
-  }
-  void carry(Draws& draws) {
-    auto& [names, count, positions] = draws;
-    (*this)(names, count, positions);
+  void carry(Items& items) {
+    Items copy;
+    const std::size_t count = pass(items.size());
+    copy.expect(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (pass(!reads_ && items.is_missing(i)))
+        copy.add_missing();
+      else if (const auto tiny = pass(items.tiny(i)))
+        copy.add(*tiny);
+      else
+        copy.add(pass(reads_ ? Value() : items.at(i)));
+    }
+    items = std::move(copy);
   }
   void carry(Setting& setting) {
     auto& [name, value] = setting;
     (*this)(name, value);
   }
-  void carry(Optimum& optimum) {
-    auto& [kind, unknowns, value] = optimum;
-    (*this)(kind, unknowns, value);
+  void carry(Extra::Parts& parts) {
+    auto& [all, is_list] = parts;
+    (*this)(all, is_list);
   }
-  void carry(TooLarge& too_large) {
-    auto& [hint] = too_large;
-    carry(hint);
+  void carry(Extra& extra) {
+    auto& [name, content, heading] = extra;
+    (*this)(name, content, heading);
   }
   void carry(Result& result) {
     // Only pictures need the net.
-    auto& [query, span, net_title, net, sequent, sweep, log_evidence, answer] = result;
-    (*this)(query, span, net_title, sequent, sweep, log_evidence, answer);
+    auto& [layout, names, target_count, values, assignments, assignment_count, heading, qubits, log_evidence,
+           extras, account, query, span, net_title, net, sequent, sweep] = result;
+    (*this)(layout, names, target_count, values, assignments, assignment_count, heading, qubits, log_evidence,
+            extras, account, query, span, net_title, sequent, sweep);
   }
   void carry(Related& related) {
     auto& [span, message] = related;
@@ -168,9 +169,9 @@ class Parcel {
 }  // namespace
 
 bool can_travel(const Result& result) {
-  const auto* grid = std::get_if<Grid>(&result.answer);
-  return (grid == nullptr || !grid->values.is_symbolic()) &&
-         std::ranges::none_of(result.sweep,
+  for (std::size_t i = 0; !result.values.is_array() && i < result.values.size(); ++i)
+    if (result.values.at(i).is_symbolic()) return false;
+  return std::ranges::none_of(result.sweep,
                               [](const Setting& setting) { return setting.value.is_symbolic(); });
 }
 

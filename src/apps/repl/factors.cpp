@@ -20,7 +20,7 @@
 namespace qpn::repl {
 namespace {
 
-using Context = Factors::Context;
+using Surroundings = Factors::Surroundings;
 
 /// Splits at the commas and spaces that are outside brackets.
 std::vector<std::string> items_of(std::string_view text) {
@@ -40,35 +40,35 @@ std::vector<std::string> items_of(std::string_view text) {
 }
 
 /// The names that `X`, `q[0..2]` and the like stand for, as a factor spells them.
-std::vector<std::string> names_of(const Context& context, std::span<const std::string> items) {
+std::vector<std::string> names_of(const Surroundings& around, std::span<const std::string> items) {
   std::vector<std::string> names;
   for (const auto& item : items) {
-    const auto expr = syntax::parse_expression(context.session.sources.add("<input>", item));
+    const auto expr = syntax::parse_expression(around.session.sources.add("<input>", item));
     const auto* indexed = expr.as<syntax::Index>();
     const auto* base = (indexed != nullptr ? *indexed->target : expr).as<syntax::Word>();
     if (base == nullptr) throw Error(Code::syntax, expr.span, "expected a name or a slice");
     std::vector<Value> indices;
     for (std::size_t i = 0; indexed != nullptr && i < indexed->indices.size(); ++i)
-      indices.push_back(Evaluator().evaluate(indexed->indices[i], context.session.file().scope()));
+      indices.push_back(Evaluator().evaluate(indexed->indices[i], around.session.file().scope()));
     for (const auto& name : indexed_names(base->text, indices)) names.push_back(name.text());
   }
   return names;
 }
 
-Grid grid_of(const FactorScope& scope, Value values) {
-  Grid grid{.target_count = scope.variables.size(), .values = std::move(values)};
+Result table_of(const FactorScope& scope) {
+  Result table{.target_count = scope.variables.size()};
   for (const auto& variable : scope.variables) {
     std::vector<Label> labels;
     for (const auto& label : variable.labels) labels.emplace_back(label);
-    grid.names.push_back({Name(Symbol(variable.name)), Sort::of(labels)});
+    table.names.push_back({Name(Symbol(variable.name)), Sort::of(labels)});
   }
-  for (const auto& system : scope.systems) grid.qubits.push_back(system.name);
-  return grid;
+  for (const auto& system : scope.systems) table.qubits.push_back(system.name);
+  return table;
 }
 
 /// The product of the boxes of the current net that produce these names.
-QFactor sub_network(const Context& context, std::vector<std::string> wanted) {
-  const auto net = named_qbn(*context.current_net()->component);
+QFactor sub_network(const Surroundings& around, std::vector<std::string> wanted) {
+  const auto net = named_qbn(*around.current_net()->component);
   const auto scope = [&](std::span<const NameId> names) {
     std::vector<Variable> variables;
     for (const auto name : names) variables.push_back(net.names[index(name)]);
@@ -88,8 +88,8 @@ QFactor sub_network(const Context& context, std::vector<std::string> wanted) {
 }
 
 /// A factor from `names = expr`, where the expression gives a number or a matrix for each row.
-QFactor typed_in(const Context& context, const std::string& names, const std::string& table) {
-  auto& session = context.session;
+QFactor typed_in(const Surroundings& around, const std::string& names, const std::string& table) {
+  auto& session = around.session;
   const auto reports = session.diagnostics.reports();
   const auto module = syntax::parse_module(
       session.sources.add("<input>", fmt::format("box factor : |- {} = qcpt {};", names, table)),
@@ -118,65 +118,64 @@ QFactor typed_in(const Context& context, const std::string& names, const std::st
 
 class Factors::Store {
  public:
-  QFactor evaluate(const Context& context, const std::string& text) const {
+  QFactor evaluate(const Surroundings& around, const std::string& text) const {
     auto items = items_of(text);
-    if (items.empty()) return of_net(context, context.current_net());
+    if (items.empty()) return of_net(around, around.current_net());
     const auto word = items[0].substr(items[0].starts_with(':') ? 1 : 0);
     auto rest = std::span(items).subspan(1);
-    if (word == "boxes" && !rest.empty()) return sub_network(context, names_of(context, rest));
+    if (word == "boxes" && !rest.empty()) return sub_network(around, names_of(around, rest));
     if (word == "factor" && items[0] != word)
-      return evaluate(context, fmt::format("{}", fmt::join(rest, " ")));
+      return evaluate(around, fmt::format("{}", fmt::join(rest, " ")));
     if (word == "product") {
       // From the left, since the product is associative only if no qubit is in three factors.
       if (rest.size() < 2) throw Error(Code::arity, "`product` takes two or more factors");
       QFactor total;
-      for (const auto& item : rest) total = product(total, operand(context, item));
+      for (const auto& item : rest) total = product(total, operand(around, item));
       return total;
     }
     if (word == "sum") {
       if (rest.size() < 2)
         throw Error(Code::arity, "`sum` takes a factor and the names to sum out, as in `:sum f over X, q`");
-      return sum_out(operand(context, rest[0]),
-                     names_of(context, rest.subspan(rest[1] == "over" && rest.size() > 2 ? 2 : 1)));
+      return sum_out(operand(around, rest[0]),
+                     names_of(around, rest.subspan(rest[1] == "over" && rest.size() > 2 ? 2 : 1)));
     }
-    return operand(context, text);
+    return operand(around, text);
   }
 
-  std::string keep(const Context& context, const std::string& name, QFactor factor) {
-    ListBuilder values;
+  std::string keep(const Surroundings& around, const std::string& name, QFactor factor) {
     const auto& scope = factor.scope();
+    auto result = table_of(scope);
     for (std::size_t i = 0; i < scope.values(); ++i)
-      values.add(scope.systems.empty() ? Value(factor.entries()[i]) : Value(matrix_at(factor, i)));
-    const Result result{.query = fmt::format("({})", fmt::join(scope.names(), ", ")),
-                        .net_title = name,
-                        .answer = grid_of(scope, std::move(values).finish())};
+      result.values.add(scope.systems.empty() ? Value(factor.entries()[i]) : Value(matrix_at(factor, i)));
+    result.query = fmt::format("({})", fmt::join(scope.names(), ", "));
+    result.net_title = name;
     factors["it"] = factors[name] = std::move(factor);
-    return result_text(result, context.terminal);
+    return result_text(result, around.terminal);
   }
 
-  static QFactor of_net(const Context& context, const InstancePtr& net) {
-    return semantic_factor(*net, context.session.engine);
+  static QFactor of_net(const Surroundings& around, const InstancePtr& net) {
+    return semantic_factor(*net, around.session.engine);
   }
 
   std::map<std::string, QFactor> factors;
 
  private:
-  [[nodiscard]] QFactor operand(const Context& context, const std::string& text) const {
+  [[nodiscard]] QFactor operand(const Surroundings& around, const std::string& text) const {
     const auto found = factors.find(items_of(text)[0]);
     return found != factors.end() && items_of(text).size() == 1
                ? found->second
-               : of_net(context, context.session.net(text, "<input>"));
+               : of_net(around, around.session.net(text, "<input>"));
   }
 };
 
 Factors::Factors() : store_(std::make_unique<Store>()) {}
 Factors::~Factors() = default;
 
-std::string Factors::show(const Context& context, const std::string& operand) {
-  return store_->keep(context, "it", store_->evaluate(context, operand));
+std::string Factors::show(const Surroundings& around, const std::string& operand) {
+  return store_->keep(around, "it", store_->evaluate(around, operand));
 }
 
-std::string Factors::let(const Context& context, const std::string& definition) {
+std::string Factors::let(const Surroundings& around, const std::string& definition) {
   const auto equals = definition.find('='), colon = std::min(definition.find(':'), equals);
   const auto name = items_of(definition.substr(0, colon));
   if (equals == std::string::npos || name.size() != 1)
@@ -184,22 +183,22 @@ std::string Factors::let(const Context& context, const std::string& definition) 
         .hint("`:help` lists the forms of a factor");
   auto value = definition.substr(equals + 1);
   value.erase(value.find_last_not_of("; ") + 1);
-  return store_->keep(context, name[0],
+  return store_->keep(around, name[0],
                       colon < equals
-                          ? typed_in(context, definition.substr(colon + 1, equals - colon - 1), value)
-                          : store_->evaluate(context, value));
+                          ? typed_in(around, definition.substr(colon + 1, equals - colon - 1), value)
+                          : store_->evaluate(around, value));
 }
 
-std::string Factors::kraus(const Context& context, const std::string& net_text) {
-  const auto net = net_text.empty() ? context.current_net() : context.session.net(net_text, "<input>");
-  const auto factor = Store::of_net(context, net);
+std::string Factors::kraus(const Surroundings& around, const std::string& net_text) {
+  const auto net = net_text.empty() ? around.current_net() : around.session.net(net_text, "<input>");
+  const auto factor = Store::of_net(around, net);
   auto outputs = factor.scope().names();
   for (const auto& input : net->signature.inputs) std::erase(outputs, input.name.text());
   const auto instrument = to_instrument(factor, outputs);
-  const auto rows = grid_of(joined(instrument.inputs, instrument.outputs), {});
-  auto text = context.terminal.paint(Terminal::Ink::bold,
-                                     printable(net->title() + " : " + describe(net->sequent()))) +
-              "\n";
+  const auto rows = table_of(joined(instrument.inputs, instrument.outputs));
+  auto text =
+      around.terminal.paint(Terminal::Ink::bold, printable(net->title() + " : " + describe(net->sequent()))) +
+      "\n";
   for (std::size_t row = 0; row < instrument.operations.size(); ++row) {
     const auto& operators = instrument.operations[row];
     if (!rows.names.empty())

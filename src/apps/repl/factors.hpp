@@ -11,7 +11,7 @@ namespace qpn::repl {
 class Factors {
  public:
   /// What an operand can refer to.
-  struct Context {
+  struct Surroundings {
     Session& session;
     std::function<InstancePtr()> current_net;
     Terminal terminal;
@@ -21,9 +21,9 @@ class Factors {
   ~Factors();
 
   /// Each takes the text after its command, and gives the text to show. What is shown becomes `it`.
-  std::string show(const Context& context, const std::string& operand);
-  std::string let(const Context& context, const std::string& definition);
-  std::string kraus(const Context& context, const std::string& net);
+  std::string show(const Surroundings& around, const std::string& operand);
+  std::string let(const Surroundings& around, const std::string& definition);
+  std::string kraus(const Surroundings& around, const std::string& net);
 
   [[nodiscard]] std::vector<std::string> names() const;
 

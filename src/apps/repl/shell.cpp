@@ -51,7 +51,8 @@ std::vector<std::string> paths_from(const std::string& start) {
 }  // namespace
 
 Shell::Shell(SessionOptions options, Context& context)
-    : context_(context), given_(std::exchange(options.program, {})),
+    : context_(context),
+      given_(std::exchange(options.program, {})),
       terminal_(Terminal::of(STDOUT_FILENO)),
       workspace_(
           with_reports(std::move(options)), [this](const Diagnostic& diagnostic, const Sources& sources) {
@@ -186,7 +187,7 @@ InstancePtr Shell::net(const std::string& text) {
   return instance;
 }
 
-Factors::Context Shell::context() {
+Factors::Surroundings Shell::context() {
   return {workspace_.session(), [this] { return net(); }, terminal_};
 }
 

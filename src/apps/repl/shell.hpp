@@ -45,7 +45,7 @@ class Shell {
   void print(std::string_view text);
   bool has_current_net() { return !chosen_.empty() || workspace_.session().file().last_net != nullptr; }
   InstancePtr net(const std::string& text = "");
-  Factors::Context context();
+  Factors::Surroundings context();
   /// With text, runs it with the switch on; without, turns the switch.
   void with_switch(bool& setting, std::string_view name, const std::string& entry);
 

@@ -15,9 +15,10 @@ void Work::check() {
   check_interrupt();
   const std::size_t allowed = current_context().steps;
   if (work_meter.spent > allowed)
-    throw Error(Code::limit, fmt::format("this takes more than {} steps to evaluate",
-                                         allowed < 1'000'000 ? std::to_string(allowed)
-                                                             : fmt::format("{} million", allowed / 1'000'000)));
+    throw Error(Code::limit,
+                fmt::format("this takes more than {} steps to evaluate",
+                            allowed < 1'000'000 ? std::to_string(allowed)
+                                                : fmt::format("{} million", allowed / 1'000'000)));
   work_meter.next_check = std::min(work_meter.spent + steps_between_checks, std::max(allowed, allowed + 1));
 }
 

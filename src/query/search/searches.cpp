@@ -26,6 +26,19 @@ const Chain* as_equation(const Expr& expr) {
              : nullptr;
 }
 
+/// `kind` is `maximum`, `minimum` or `solution`.
+Result optimum_of(const std::string& kind, std::span<const Setting> unknowns, double value) {
+  auto result = plain_result(value, kind);
+  result.extras = {{"found", kind, Extra::Heading::no_columns}, extra_of("at", unknowns)};
+  const bool solves = kind == "solution";
+  result.account =
+      solves ? "a solution is at\n" : fmt::format("the best {} found is {:.12g}, at\n", kind, value);
+  // A solution is good to about twelve digits, and the place of an optimum to half as many.
+  for (const auto& unknown : unknowns)
+    result.account += fmt::format("  {} = {}\n", unknown.name, full_text(unknown.value, solves ? 12 : 6));
+  return result;
+}
+
 }  // namespace
 
 Searcher::Searcher(const Search& search, Scope scope) : search_(search), scope_(std::move(scope)) {
@@ -127,8 +140,8 @@ Searcher::Outcome Searcher::run(const Evaluate& evaluate, Program& program, std:
                 fmt::format("no solution was found; at best, the two sides differ by {:.3g}",
                             std::sqrt(found.value)));
   const auto* kind = solves ? "solution" : search_.goal == Search::Goal::maximize ? "maximum" : "minimum";
-  return {{kind, settings(found.point),
-           number(equation != nullptr ? equation->operands[0] : search_.objective, scope)},
+  return {optimum_of(kind, settings(found.point),
+                     number(equation != nullptr ? equation->operands[0] : search_.objective, scope)),
           scope};
 }
 

@@ -19,7 +19,7 @@ class Searcher {
   [[nodiscard]] Scope at(std::span<const double> point) const;
 
   struct Outcome {
-    Optimum optimum;
+    Result optimum;
     Scope scope;
   };
   /// An error at the start is the user's; later ones only mark points where the net is not defined.

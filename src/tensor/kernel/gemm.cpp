@@ -5,7 +5,8 @@
 #include "tensor/kernel/product.hpp"
 #include "tensor/memory.hpp"
 
-// OpenBLAS's own counts of its threads. They bind only to a copy that is linked into us, never to a shared one.
+// OpenBLAS's own counts of its threads. They bind only to a copy that is linked into us, never to a shared
+// one.
 extern "C" {
 [[gnu::weak, gnu::visibility("hidden")]] extern int blas_num_threads;
 [[gnu::weak, gnu::visibility("hidden")]] extern int blas_cpu_number;

@@ -35,11 +35,13 @@ std::string assignments(std::span<const Variable> names, std::span<const std::ui
 }
 
 /// Such as `A = 0 | X = 1`.
-std::string item_label(const Grid& grid, std::size_t item) {
-  const std::vector<std::uint32_t> positions = grid.positions(item);
-  const std::size_t targets = grid.target_count;
-  return joined(assignments(std::span(grid.names).first(targets), positions), " | ",
-                assignments(std::span(grid.names).subspan(targets), std::span(positions).subspan(targets)));
+std::string item_label(const Result& result, std::size_t row) {
+  if (result.extra("found") != nullptr) return result.heading;
+  const std::vector<std::uint32_t> positions = result.positions(row);
+  const std::span names(result.names);
+  const std::size_t targets = result.layout == Result::Layout::table ? result.target_count : names.size();
+  return joined(assignments(names.first(targets), positions), " | ",
+                assignments(names.subspan(targets), std::span(positions).subspan(targets)));
 }
 
 std::string settings_text(std::span<const Setting> settings, std::size_t except = SIZE_MAX) {
@@ -57,7 +59,12 @@ class Numbers {
  public:
   static std::vector<Bar> of(const Result& result) {
     Numbers numbers;
-    std::visit([&](const auto& answer) { numbers.add(answer); }, result.answer);
+    if (result.layout == Result::Layout::marginals)
+      numbers.add_marginals(result);
+    else if (result.layout == Result::Layout::samples)
+      numbers.add_shares(result);
+    else
+      numbers.add_rows(result);
     return std::move(numbers.bars_);
   }
 
@@ -72,42 +79,26 @@ class Numbers {
     }
   }
 
-  /// Items with the same conditions stay together.
-  void add(const Grid& grid) {
-    std::size_t conditions = 1;
-    for (std::size_t i = grid.target_count; i < grid.names.size(); ++i)
-      conditions *= grid.names[i].sort.size();
-    for (std::size_t condition = 0; condition < conditions; ++condition) {
-      for (std::size_t item = condition; item < grid.values.size(); item += conditions) {
-        add(grid.is_missing(item) ? Value(undefined) : grid.values.at(item), item_label(grid, item));
-      }
+  void add_rows(const Result& result) {
+    for (std::size_t place = 0; place < result.rows(); ++place) {
+      const std::size_t row = result.row_by_conditions(place);
+      add(result.values.is_missing(row) ? Value(undefined) : result.values.at(row), item_label(result, row));
     }
   }
 
-  void add(const Posteriors& posteriors) {
-    for (std::size_t i = 0; i < posteriors.names.size(); ++i) {
-      for (std::uint32_t position = 0; position < posteriors.probabilities[i].size(); ++position) {
-        bars_.push_back({assignment(posteriors.names[i], position), posteriors.probabilities[i][position]});
-      }
-    }
+  void add_marginals(const Result& result) {
+    for (const Variable& variable : result.names)
+      for (std::uint32_t position = 0; position < variable.sort.size(); ++position)
+        bars_.push_back({assignment(variable, position), result.values.numbers()[bars_.size()]});
   }
 
   /// The share of the samples that each outcome has.
-  void add(const Draws& draws) {
+  void add_shares(const Result& samples) {
     std::map<std::vector<std::uint32_t>, double> counts;
-    for (std::size_t i = 0; i < draws.count; ++i) {
-      const auto sample = std::span(draws.positions).subspan(i * draws.names.size(), draws.names.size());
-      ++counts[{sample.begin(), sample.end()}];
-    }
+    for (std::size_t row = 0; row < samples.rows(); ++row) ++counts[samples.positions(row)];
     for (const auto& [outcome, count] : counts)
-      bars_.push_back({assignments(draws.names, outcome), count / static_cast<double>(draws.count)});
+      bars_.push_back({assignments(samples.names, outcome), count / static_cast<double>(samples.rows())});
   }
-
-  void add(const BestAssignment& best) {
-    bars_.push_back({assignments(best.names, best.positions), best.probability});
-  }
-  void add(const Optimum& optimum) { bars_.push_back({optimum.kind, optimum.value}); }
-  void add(const TooLarge&) {}
 
   std::vector<Bar> bars_;
 };
@@ -146,14 +137,14 @@ class Page {
   /// The results of one query: one, or one for each point of a sweep.
   void add(std::span<const Result* const> results) {
     const Result& first = *results[0];
-    const Grid* grid = std::get_if<Grid>(&first.answer);
-    if (grid != nullptr) count_marks(grid->values.weight() * results.size());
+    const bool is_table = first.layout == Result::Layout::table;
+    if (is_table) count_marks(first.values.size() * first.values.at(0).weight() * results.size());
     if (results.size() > 1) return add_sweep(results);
     const std::string heading =
         joined(first.query == first.net_title ? "" : first.net_title, " : ", first.query);
-    if (const auto* posteriors = std::get_if<Posteriors>(&first.answer))
-      return add_network(heading, first.net->qbn(), *posteriors);
-    if (grid == nullptr || !add_matrices(heading, *grid)) add_bars(heading, Numbers::of(first));
+    if (first.layout == Result::Layout::marginals)
+      return add_network(heading, first.net->qbn(), first.values.numbers());
+    if (!is_table || !add_matrices(heading, first)) add_bars(heading, Numbers::of(first));
   }
 
   Scene finish() && {
@@ -196,31 +187,33 @@ class Page {
   }
 
   /// Returns false, adding nothing, unless the items are matrices.
-  bool add_matrices(const std::string& heading, const Grid& grid) {
-    for (std::size_t item = 0; item < grid.values.size(); ++item) {
-      if (!grid.is_missing(item) && grid.values.at(item).matrix() == nullptr) return false;
+  bool add_matrices(const std::string& heading, const Result& table) {
+    for (std::size_t item = 0; item < table.values.size(); ++item) {
+      if (!table.values.is_missing(item) && table.values.at(item).matrix() == nullptr) return false;
     }
-    const bool is_quantum = grid.heading == "state" || !grid.qubits.empty();
-    for (std::size_t item = 0; item < grid.values.size(); ++item) {
-      if (grid.is_missing(item)) continue;
-      const Value value = grid.values.at(item);
+    const bool is_quantum = table.heading == "state" || !table.qubits.empty();
+    for (std::size_t item = 0; item < table.values.size(); ++item) {
+      if (table.values.is_missing(item)) continue;
+      const Value value = table.values.at(item);
       const Matrix& matrix = *value.matrix();
-      const std::string over = grid.qubits.empty() || grid.heading == "state"
+      const std::string over = table.qubits.empty() || table.heading == "state"
                                    ? heading
-                                   : fmt::format("{}, over {}", heading, fmt::join(grid.qubits, ", "));
-      add_chart(joined(over, ", at ", item_label(grid, item)),
-                heat_map(matrix, basis_labels(matrix.rows, is_quantum, grid.qubits.size()),
-                         basis_labels(matrix.columns, is_quantum, grid.qubits.size())));
+                                   : fmt::format("{}, over {}", heading, fmt::join(table.qubits, ", "));
+      add_chart(joined(over, ", at ", item_label(table, item)),
+                heat_map(matrix, basis_labels(matrix.rows, is_quantum, table.qubits.size()),
+                         basis_labels(matrix.columns, is_quantum, table.qubits.size())));
     }
     return true;
   }
 
   /// The posteriors are those of the classical outputs, in order.
-  void add_network(const std::string& heading, const Qbn& qbn, const Posteriors& posteriors) {
+  void add_network(const std::string& heading, const Qbn& qbn, std::span<const double> posteriors) {
     std::vector<std::vector<double>> by_name(qbn.names.size());
-    auto next = posteriors.probabilities.begin();
     for (const NameId output : qbn.outputs) {
-      if (!qbn.names[index(output)].sort.is_quantum()) by_name[index(output)] = *next++;
+      const Sort sort = qbn.names[index(output)].sort;
+      if (sort.is_quantum()) continue;
+      by_name[index(output)].assign(posteriors.begin(), posteriors.begin() + sort.size());
+      posteriors = posteriors.subspan(sort.size());
     }
     add_chart(heading, posterior_network(qbn, by_name));
   }
@@ -235,7 +228,7 @@ class Page {
     std::map<std::string, std::size_t> positions;
     for (const Result* result : sweep) {
       const std::vector<Bar> numbers = Numbers::of(*result);
-      if (!std::holds_alternative<Grid>(result->answer)) count_marks(numbers.size());
+      if (result->layout != Result::Layout::table) count_marks(numbers.size());
       for (const Bar& number : numbers) {
         const std::string label =
             joined(settings_text(result->sweep, swept.value_or(SIZE_MAX)), ": ", number.label);

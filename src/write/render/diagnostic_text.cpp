@@ -42,9 +42,11 @@ std::string excerpt(Span span, char mark, const Sources& sources, Terminal termi
 }  // namespace
 
 std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal) {
-  auto text =
-      fmt::format("{}: {}\n", terminal.paint(diagnostic.severity == Severity::error ? Ink::error : Ink::accent, fmt::format("{}[{}]", name_of(diagnostic.severity), name_of(diagnostic.code))),
-                  terminal.paint(Ink::bold, printable(diagnostic.message)));
+  auto text = fmt::format(
+      "{}: {}\n",
+      terminal.paint(diagnostic.severity == Severity::error ? Ink::error : Ink::accent,
+                     fmt::format("{}[{}]", name_of(diagnostic.severity), name_of(diagnostic.code))),
+      terminal.paint(Ink::bold, printable(diagnostic.message)));
   if (diagnostic.span.known()) text += excerpt(diagnostic.span, '^', sources, terminal);
   for (const auto& related : diagnostic.related) {
     text += fmt::format("{}: {}\n", terminal.paint(Ink::accent, "note"), printable(related.message));

@@ -1,6 +1,8 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "write/emit/emit.hpp"
 #include "write/render/render.hpp"
 
@@ -26,7 +28,10 @@ class Json {
   void key(std::string_view name) {
     text.append(text.back() == '{' ? "\"" : ", \"").append(name).append("\": ");
   }
-  void number(double value) { fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"), value + 0.0); }
+  void number(double value) {
+    std::isfinite(value) ? void(fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"), value + 0.0))
+                         : void(text += "null");
+  }
 
   void value(const Value& item) {
     if (item.is_list()) return list(item.size(), [&](std::size_t i) { value(item.at(i)); });
@@ -55,8 +60,15 @@ class Json {
     member("query", result.query);
     member("net", result.net_title);
     if (!result.sequent.empty()) member("sequent", result.sequent);
-    if (!result.sweep.empty()) settings("sweep", result.sweep);
-    std::visit([&](const auto& each) { answer(each); }, result.answer);
+    if (!result.sweep.empty()) {
+      key("sweep");
+      extra(extra_of("sweep", result.sweep));
+    }
+    answer(result);
+    for (const auto& each : result.extras) {
+      key(each.name);
+      extra(each);
+    }
     if (result.log_evidence) member("log_evidence", *result.log_evidence);
     text += '}';
   }
@@ -75,28 +87,25 @@ class Json {
 
   /// An object with a member for each name.
   template <class Item>
-  void by_name(std::string_view name, std::span<const Variable> names, const Item& item) {
-    key(name);
-    list(
-        names.size(),
-        [&](std::size_t i) {
-          string(names[i].name.text());
-          text += ": ";
-          item(i);
-        },
-        "{}");
+  void by_name(std::span<const Variable> names, const Item& item) {
+    const auto entry = [&](std::size_t i) {
+      text += json_string(names[i].name.text()) + ": ";
+      item(i);
+    };
+    list(names.size(), entry, "{}");
   }
 
-  void settings(std::string_view name, std::span<const Setting> all) {
-    key(name);
-    list(
-        all.size(),
-        [&](std::size_t i) {
-          string(all[i].name);
-          text += ": ";
-          value(all[i].value);
-        },
-        "{}");
+  void extra(const Extra& given) {
+    if (const auto* truth = std::get_if<bool>(&given.content)) return void(text += *truth ? "true" : "false");
+    if (const auto* plain = std::get_if<Value>(&given.content)) return value(*plain);
+    if (const auto* words = std::get_if<std::string>(&given.content)) return string(*words);
+    const auto* parts = std::get_if<Extra::Parts>(&given.content);
+    if (parts == nullptr) return void(text += "null");
+    const auto part = [&](std::size_t i) {
+      if (!parts->is_list) text += json_string(parts->all[i].name) + ": ";
+      extra(parts->all[i]);
+    };
+    list(parts->all.size(), part, parts->is_list ? "[]" : "{}");
   }
 
   void names(std::span<const Variable> all) {
@@ -116,51 +125,61 @@ class Json {
     text += fmt::format(R"(, "line": {}, "column": {})", position.line, position.column);
   }
 
-  void answer(const Grid& grid) {
-    names(grid.names);
+  void item(const Items& items, std::size_t place) {
+    if (items.is_missing(place)) return void(text += "null");
+    const auto tiny = items.tiny(place);
+    tiny ? void(text += scaled_text(*tiny, 15)) : value(items.at(place));
+  }
+
+  void items(std::string_view name, const Items& all) {
+    key(name);
+    list(all.size(), [&](std::size_t place) { item(all, place); });
+  }
+
+  void table(const Result& result) {
+    names(result.names);
     key("labels");
-    list(grid.names.size(), [&](std::size_t i) {
-      const auto sort = grid.names[i].sort;
+    list(result.names.size(), [&](std::size_t i) {
+      const auto sort = result.names[i].sort;
       list(sort.size(), [&](std::size_t position) { value(sort.label(position)); });
     });
-    key("values");
-    list(grid.values.size(), [&](std::size_t item) {
-      grid.is_missing(item) ? void(text += "null") : value(grid.values.at(item));
-    });
-    if (grid.qubits.empty()) return;
+    items("values", result.values);
+    if (result.qubits.empty()) return;
     key("qubits");
-    list(grid.qubits.size(), [&](std::size_t i) { string(grid.qubits[i]); });
+    list(result.qubits.size(), [&](std::size_t i) { string(result.qubits[i]); });
   }
 
-  void answer(const Posteriors& posteriors) {
-    by_name("marginals", posteriors.names, [&](std::size_t i) {
-      const auto& probabilities = posteriors.probabilities[i];
-      list(probabilities.size(), [&](std::size_t position) { number(probabilities[position]); });
-    });
+  void answer(const Result& result) {
+    const auto& all = result.names;
+    const auto label = [&](std::size_t row, std::size_t i) {
+      value(all[i].sort.label(result.assignments[row * all.size() + i]));
+    };
+    const auto assignment = [&](std::size_t row) { by_name(all, [&](std::size_t i) { label(row, i); }); };
+    std::size_t next = 0;
+    switch (result.layout) {
+      case Result::Layout::table: return table(result);
+      case Result::Layout::marginals:
+        key("marginals");
+        return by_name(all, [&](std::size_t i) {
+          list(all[i].sort.size(), [&](std::size_t) { item(result.values, next++); });
+        });
+      case Result::Layout::samples:
+        names(all);
+        key("samples");
+        return list(result.rows(),
+                    [&](std::size_t row) { list(all.size(), [&](std::size_t i) { label(row, i); }); });
+      case Result::Layout::best:
+        key("assignment");
+        assignment(0);
+        key("probability");
+        return item(result.values, 0);
+      case Result::Layout::ranking:
+        key("assignments");
+        list(result.rows(), assignment);
+        return items("probabilities", result.values);
+      case Result::Layout::none: return;
+    }
   }
-
-  void answer(const BestAssignment& best) {
-    by_name("assignment", best.names,
-            [&](std::size_t i) { value(best.names[i].sort.label(best.positions[i])); });
-    member("probability", best.probability);
-  }
-
-  void answer(const Draws& draws) {
-    names(draws.names);
-    key("samples");
-    const auto width = draws.names.size();
-    list(draws.count, [&](std::size_t row) {
-      list(width, [&](std::size_t i) { value(draws.names[i].sort.label(draws.positions[row * width + i])); });
-    });
-  }
-
-  void answer(const Optimum& optimum) {
-    answer(Grid{.values = Value::numbers({optimum.value})});
-    member("found", optimum.kind);
-    settings("at", optimum.unknowns);
-  }
-
-  void answer(const TooLarge& too_large) { member("hint", too_large.hint); }
 
   const Sources& sources_;
 };

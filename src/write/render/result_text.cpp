@@ -58,15 +58,6 @@ std::string bar(double probability) {
   return text + parts.at(eighths % 8);
 }
 
-/// Unlike `Value::text`, however long.
-std::string line_text(const Value& value) {
-  if (!value.is_list()) return value.text();
-  std::string text = "[";
-  for (std::size_t i = 0; i < value.size(); ++i)
-    text.append(i > 0 ? ", " : "").append(line_text(value.at(i)));
-  return text + "]";
-}
-
 std::string matrix_text(const Matrix& matrix, std::string_view indent) {
   Columns columns(matrix.columns);
   for (const auto entry : matrix.entries) columns.add(number_text(entry));
@@ -77,110 +68,122 @@ std::string label_text(const Variable& variable, std::uint32_t position) {
   return variable.sort.label(position).text();
 }
 
-/// Goes through a grid with its conditions varying slowest, so that each distribution is in one piece.
-template <class Visit>
-void by_conditions(const Grid& grid, const Visit& visit) {
-  std::size_t condition_rows = 1;
-  for (auto i = grid.target_count; i < grid.names.size(); ++i) condition_rows *= grid.names[i].sort.size();
-  for (std::size_t given = 0; given < condition_rows; ++given)
-    for (auto item = given; item < grid.values.size(); item += condition_rows) visit(item);
+std::string item_text(const Items& items, std::size_t item) {
+  if (items.is_missing(item)) return "impossible";
+  const auto tiny = items.tiny(item);
+  return tiny ? scaled_text(*tiny, 6) : full_text(items.at(item));
 }
 
-std::string matrices_text(const Grid& grid, Terminal terminal) {
+std::string indented(std::string_view lines, std::string_view indent) {
   std::string text;
-  if (!grid.qubits.empty())
-    text = "  " +
-           terminal.paint(Ink::faint, printable(fmt::format("over {}", fmt::join(grid.qubits, ", ")))) + "\n";
-  by_conditions(grid, [&](std::size_t item) {
-    if (!grid.names.empty())
-      text += "  " + printable(grid.labels_text(item)) + (grid.is_missing(item) ? ": impossible\n" : ":\n");
-    const auto value = grid.values.at(item);
-    if (!grid.is_missing(item))
-      text += value.matrix() != nullptr ? matrix_text(*value.matrix(), "    ")
-                                        : "    " + printable(line_text(value)) + "\n";
-  });
+  while (!lines.empty()) {
+    const auto line = lines.substr(0, lines.find('\n'));
+    text.append(indent).append(printable(line)) += '\n';
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+  }
   return text;
 }
 
-std::string table_text(const Grid& grid, Terminal terminal) {
-  const bool has_both = 0 < grid.target_count && grid.target_count < grid.names.size();
-  const bool has_bars = terminal.has_bars && grid.heading == "P";
-  Columns columns(grid.names.size() + (has_both ? 1 : 0) + (has_bars ? 2 : 1));
-  const auto add_row = [&](const auto& cell_of, const std::string& value, const std::string& picture) {
-    for (auto i = grid.target_count; i < grid.names.size(); ++i) columns.add(cell_of(i));
+std::string matrices_text(const Result& table, Terminal terminal) {
+  std::string text;
+  if (!table.qubits.empty())
+    text = "  " +
+           terminal.paint(Ink::faint, printable(fmt::format("over {}", fmt::join(table.qubits, ", ")))) +
+           "\n";
+  for (std::size_t place = 0; place < table.rows(); ++place) {
+    const auto row = table.row_by_conditions(place);
+    const bool is_missing = table.values.is_missing(row);
+    if (!table.names.empty())
+      text += "  " + printable(table.labels_text(row)) + (is_missing ? ": impossible\n" : ":\n");
+    if (is_missing) continue;
+    const auto value = table.values.at(row);
+    text +=
+        value.matrix() != nullptr ? matrix_text(*value.matrix(), "    ") : indented(full_text(value), "    ");
+  }
+  return text;
+}
+
+/// A line for each combination or assignment, with any conditions first.
+std::string rows_text(const Result& result, Terminal terminal) {
+  const auto& names = result.names;
+  const auto targets = result.layout == Result::Layout::table ? result.target_count : names.size();
+  const bool has_both = 0 < targets && targets < names.size();
+  const bool has_values = result.layout != Result::Layout::samples;
+  const bool has_bars = terminal.has_bars && result.heading == "P" && result.values.shape().empty();
+  Columns columns(names.size() + (has_both ? 1 : 0) + (has_values ? 1 : 0) + (has_bars ? 1 : 0));
+  const auto add_names = [&](const auto& cell_of) {
+    for (auto i = targets; i < names.size(); ++i) columns.add(cell_of(i));
     if (has_both) columns.add("|");
-    for (std::size_t i = 0; i < grid.target_count; ++i) columns.add(cell_of(i));
-    columns.add(value);
-    if (has_bars) columns.add(picture);
+    for (std::size_t i = 0; i < targets; ++i) columns.add(cell_of(i));
   };
-  add_row([&](std::size_t i) { return grid.names[i].name.text(); }, grid.heading, "");
-  by_conditions(grid, [&](std::size_t item) {
-    const auto positions = grid.positions(item);
-    const auto value = grid.values.at(item);
-    add_row([&](std::size_t i) { return label_text(grid.names[i], positions[i]); },
-            grid.is_missing(item) ? "impossible" : line_text(value),
-            has_bars ? bar(value.number()->real()) : "");
-  });
+  add_names([&](std::size_t i) { return names[i].name.text(); });
+  if (has_values) columns.add(result.heading);
+  if (has_bars) columns.add("");
+  for (std::size_t place = 0; place < result.rows(); ++place) {
+    const auto row = result.row_by_conditions(place);
+    const auto positions = result.positions(row);
+    add_names([&](std::size_t i) { return label_text(names[i], positions[i]); });
+    if (has_values) columns.add(item_text(result.values, row));
+    if (has_bars) columns.add(bar(result.values.at(row).number()->real()));
+  }
   return columns.text("  ", &terminal);
 }
 
-std::string body_text(const Grid& grid, Terminal terminal) {
-  for (std::size_t item = 0; !grid.values.is_vector() && item < grid.values.size(); ++item)
-    if (grid.values.at(item).matrix() != nullptr) return "\n" + matrices_text(grid, terminal);
-  return grid.names.empty() ? " = " + printable(line_text(grid.values.at(0))) + "\n"
-                            : "\n" + table_text(grid, terminal);
-}
-
-std::string body_text(const Posteriors& posteriors, Terminal terminal) {
+std::string marginals_text(const Result& result, Terminal terminal) {
   Columns columns(4);
   for (const auto* heading : {"name", "label", "P", ""}) columns.add(heading);
-  for (std::size_t i = 0; i < posteriors.names.size(); ++i) {
-    for (std::uint32_t position = 0; position < posteriors.probabilities[i].size(); ++position) {
-      const double probability = posteriors.probabilities[i][position];
-      columns.add(position == 0 ? posteriors.names[i].name.text() : "");
-      columns.add(label_text(posteriors.names[i], position));
-      columns.add(number_text(probability));
-      columns.add(terminal.has_bars ? bar(probability) : "");
+  std::size_t item = 0;
+  for (const auto& variable : result.names) {
+    for (std::uint32_t position = 0; position < variable.sort.size(); ++position, ++item) {
+      columns.add(position == 0 ? variable.name.text() : "");
+      columns.add(label_text(variable, position));
+      columns.add(item_text(result.values, item));
+      columns.add(terminal.has_bars ? bar(result.values.numbers()[item]) : "");
     }
   }
-  return "\n" + columns.text("  ", &terminal);
+  return columns.text("  ", &terminal);
 }
 
-std::string body_text(const BestAssignment& best, Terminal /*terminal*/) {
+std::string best_text(const Result& best) {
   Columns columns(2);
   for (std::size_t i = 0; i < best.names.size(); ++i) {
     columns.add(best.names[i].name.text());
-    columns.add("= " + label_text(best.names[i], best.positions[i]));
+    columns.add("= " + label_text(best.names[i], best.assignments[i]));
   }
-  return fmt::format("\n{}  with probability {}\n", columns.text("  ", nullptr),
-                     number_text(best.probability));
+  return fmt::format("{}  with probability {}\n", columns.text("  ", nullptr), item_text(best.values, 0));
 }
 
-std::string body_text(const Draws& draws, Terminal terminal) {
-  Columns columns(draws.names.size());
-  for (const auto& variable : draws.names) columns.add(variable.name.text());
-  for (std::size_t i = 0; i < draws.positions.size(); ++i)
-    columns.add(label_text(draws.names[i % draws.names.size()], draws.positions[i]));
-  return "\n" + columns.text("  ", &terminal);
+bool has_matrices(const Items& items) {
+  if (items.is_array() && items.shape().size() != 2) return false;
+  for (std::size_t item = 0; item < items.size(); ++item)
+    if (items.at(item).matrix() != nullptr) return true;
+  return false;
 }
 
-std::string body_text(const Optimum& optimum, Terminal /*terminal*/) {
-  auto text = optimum.kind == "solution"
-                  ? "\n  a solution is at\n"
-                  : fmt::format("\n  the best {} found is {:.12g}, at\n", optimum.kind, optimum.value);
-  for (const auto& unknown : optimum.unknowns) {
-    // A solution is good to about twelve digits, and the place of an optimum to half as many.
-    const auto* number = optimum.kind == "solution" ? unknown.value.number() : nullptr;
-    text += printable(fmt::format(
-                "    {} = {}", unknown.name,
-                number != nullptr ? fmt::format("{:.12g}", number->real()) : line_text(unknown.value))) +
-            "\n";
+std::string values_text(const Result& result, Terminal terminal) {
+  using Layout = Result::Layout;
+  if (result.layout == Layout::none) return "\n";
+  if (result.layout == Layout::marginals) return "\n" + marginals_text(result, terminal);
+  if (result.layout == Layout::best) return "\n" + best_text(result);
+  if (has_matrices(result.values)) return "\n" + matrices_text(result, terminal);
+  if (result.layout == Layout::table && result.names.empty())
+    return " = " + printable(item_text(result.values, 0)) + "\n";
+  return "\n" + rows_text(result, terminal);
+}
+
+std::string extra_text(const Extra& extra, const std::string& indent) {
+  const auto start = indent + (extra.name.empty() ? "-" : printable(extra.name) + ":");
+  if (const auto* parts = std::get_if<Extra::Parts>(&extra.content)) {
+    auto text = start + "\n";
+    for (const auto& part : parts->all) text += extra_text(part, indent + "  ");
+    return text;
   }
-  return text;
-}
-
-std::string body_text(const TooLarge& too_large, Terminal terminal) {
-  return fmt::format("\n{}: {}\n", terminal.paint(Ink::accent, "hint"), too_large.hint);
+  std::string content = "none";
+  if (const auto* truth = std::get_if<bool>(&extra.content)) content = *truth ? "yes" : "no";
+  if (const auto* value = std::get_if<Value>(&extra.content)) content = full_text(*value);
+  if (const auto* words = std::get_if<std::string>(&extra.content)) content = *words;
+  return content.find('\n') == std::string::npos ? start + " " + printable(content) + "\n"
+                                                 : start + "\n" + indented(content, indent + "  ");
 }
 
 /// On one line, and cut short if it is very long.
@@ -196,7 +199,7 @@ std::string heading_text(std::string_view source) {
 }  // namespace
 
 std::string value_text(const Value& value) {
-  return value.matrix() != nullptr ? matrix_text(*value.matrix(), "  ") : printable(line_text(value)) + "\n";
+  return value.matrix() != nullptr ? matrix_text(*value.matrix(), "  ") : printable(full_text(value)) + "\n";
 }
 
 std::string result_text(const Result& result, Terminal terminal) {
@@ -207,7 +210,10 @@ std::string result_text(const Result& result, Terminal terminal) {
   heading += terminal.paint(
       Ink::bold,
       heading_text(result.net_title + " : " + (result.sequent.empty() ? result.query : result.sequent)));
-  return heading + std::visit([&](const auto& answer) { return body_text(answer, terminal); }, result.answer);
+  if (!result.account.empty()) return heading + "\n" + indented(result.account, "  ");
+  auto text = heading + values_text(result, terminal);
+  for (const auto& extra : result.extras) text += extra_text(extra, "  ");
+  return text;
 }
 
 }  // namespace qpn

@@ -40,20 +40,42 @@ class Rows {
   explicit Rows(std::function<void(std::span<const Cell>)> visit) : visit_(std::move(visit)) {}
 
   void add(const Result& result, bool names_query) {
+    if (const auto* hint = result.extra("hint"))
+      throw Error(Code::limit, "there is no table to write").hint(std::get<std::string>(hint->content));
     row_.clear();
     if (names_query)
       row_.push_back({Kind::query, "query", text_cell(result.net_title + " : " + result.query)});
-    add_settings(result.sweep);
-    std::visit([&](const auto& answer) { add(answer); }, result.answer);
+    for (const auto& setting : result.sweep) add_columns(setting.name, setting.value);
+    for (const auto& extra : result.extras)
+      if (extra.heading != Extra::Heading::no_columns) add_columns(extra.name, extra);
+    if (result.layout == Result::Layout::none) return visit_(row_);
+    if (result.layout == Result::Layout::marginals) return add_marginals(result);
+    for (std::size_t row = 0, length = row_.size(); row < result.rows(); ++row, row_.resize(length)) {
+      add_labels(result.names, result.positions(row));
+      result.layout == Result::Layout::samples ? visit_(row_) : add_item(result.values, row);
+    }
   }
 
  private:
-  void add_settings(std::span<const Setting> settings) {
-    for (const auto& setting : settings) {
-      if (!setting.value.is_list()) row_.push_back({Kind::setting, setting.name, cell(setting.value)});
-      for (std::size_t i = 0; setting.value.is_list() && i < setting.value.size(); ++i)
-        row_.push_back({Kind::setting, fmt::format("{}[{}]", setting.name, i), cell(setting.value.at(i))});
+  void add_columns(const std::string& heading, const Value& value) {
+    if (!value.is_list()) return row_.push_back({Kind::setting, heading, cell(value)});
+    for (std::size_t i = 0; i < value.size(); ++i)
+      add_columns(fmt::format("{}[{}]", heading, i), value.at(i));
+  }
+
+  void add_columns(const std::string& heading, const Extra& extra) {
+    if (const auto* value = std::get_if<Value>(&extra.content)) return add_columns(heading, *value);
+    if (const auto* parts = std::get_if<Extra::Parts>(&extra.content)) {
+      const auto start = extra.heading == Extra::Heading::names_of_parts ? "" : heading + ".";
+      for (std::size_t i = 0; i < parts->all.size(); ++i)
+        add_columns(parts->is_list ? fmt::format("{}[{}]", heading, i) : start + parts->all[i].name,
+                    parts->all[i]);
+      return;
     }
+    std::string text;
+    if (const auto* truth = std::get_if<bool>(&extra.content)) text = *truth ? "true" : "false";
+    if (const auto* words = std::get_if<std::string>(&extra.content)) text = text_cell(*words);
+    row_.push_back({Kind::setting, heading, std::move(text)});
   }
 
   void add_labels(std::span<const Variable> names, std::span<const std::uint32_t> positions) {
@@ -83,43 +105,23 @@ class Rows {
     row_.resize(length);
   }
 
-  void add(const Grid& grid) {
-    for (std::size_t item = 0, length = row_.size(); item < grid.values.size(); ++item, row_.resize(length)) {
-      add_labels(grid.names, grid.positions(item));
-      add_value(grid.is_missing(item) ? Label("") : grid.values.at(item));
-    }
+  void add_item(const Items& items, std::size_t item) {
+    const auto tiny = items.tiny(item);
+    if (!tiny && !items.is_missing(item)) return add_value(items.at(item));
+    row_.push_back({Kind::value, "value", tiny ? scaled_text(*tiny, 15) : ""});
+    visit_(row_);
   }
 
-  void add(const Posteriors& posteriors) {
-    for (std::size_t i = 0, length = row_.size(); i < posteriors.names.size(); ++i) {
-      for (std::uint32_t position = 0; position < posteriors.probabilities[i].size();
-           ++position, row_.resize(length)) {
-        row_.push_back({Kind::place, "name", text_cell(posteriors.names[i].name.text())});
-        row_.push_back({Kind::place, "label", cell(posteriors.names[i].sort.label(position))});
-        add_value(posteriors.probabilities[i][position]);
+  void add_marginals(const Result& result) {
+    const auto length = row_.size();
+    std::size_t item = 0;
+    for (const auto& variable : result.names) {
+      for (std::uint32_t position = 0; position < variable.sort.size(); ++position, row_.resize(length)) {
+        row_.push_back({Kind::place, "name", text_cell(variable.name.text())});
+        row_.push_back({Kind::place, "label", cell(variable.sort.label(position))});
+        add_item(result.values, item++);
       }
     }
-  }
-
-  void add(const BestAssignment& best) {
-    add_labels(best.names, best.positions);
-    add_value(best.probability);
-  }
-
-  void add(const Draws& draws) {
-    for (std::size_t i = 0, length = row_.size(); i < draws.count; ++i, row_.resize(length)) {
-      add_labels(draws.names, std::span(draws.positions).subspan(i * draws.names.size()));
-      visit_(row_);
-    }
-  }
-
-  void add(const Optimum& optimum) {
-    add_settings(optimum.unknowns);
-    add_value(optimum.value);
-  }
-
-  static void add(const TooLarge& too_large) {
-    throw Error(Code::limit, "there is no table to write").hint(too_large.hint);
   }
 
   std::function<void(std::span<const Cell>)> visit_;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cmath>
 #include <unordered_set>
 
 #include "write/render/render.hpp"
@@ -17,43 +17,35 @@ Error not_an_array(std::string_view why) {
       .hint("`--format csv` and `--format json` take any results");
 }
 
-Axes axes_of(Value value) {
+/// Adds a result's numbers to the bytes, and gives its axes.
+Axes append(const Result& result, bool as_complex, std::string& bytes) {
+  const auto add = [&](std::span<const double> numbers) {
+    bytes.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+  };
+  const auto add_real = [&](double number) {
+    add(std::span<const double>(std::array{number, 0.0}).first(as_complex ? 2 : 1));
+  };
+  if (result.layout == Result::Layout::samples) {
+    for (std::size_t i = 0; i < result.assignments.size(); ++i) {
+      const auto label = result.names[i % result.names.size()].sort.label(result.assignments[i]);
+      if (!label.is_integer()) throw not_an_array("it has labels that are not numbers");
+      add_real(static_cast<double>(label.integer()));
+    }
+    return {result.rows(), result.names.size()};
+  }
+  if (result.layout != Result::Layout::table) throw not_an_array("it is not a table, a matrix or samples");
+  const auto& values = result.values;
+  if (!values.is_array())
+    throw not_an_array("it has labels that are not numbers, or lists that differ in length");
+  if (values.has_tiny()) throw not_an_array("it has a probability below 1e-308; `logP` gives its logarithm");
+  if (values.is_complex() == as_complex)
+    add(values.numbers());
+  else
+    std::ranges::for_each(values.numbers(), add_real);
   Axes axes;
-  for (; value.is_list(); value = value.at(0))
-    if (axes.emplace_back(value.size()) == 0) break;
+  for (const auto& variable : result.names) axes.push_back(variable.sort.size());
+  axes.insert(axes.end(), values.shape().begin(), values.shape().end());
   return axes;
-}
-
-void append(const Value& value, std::span<const std::size_t> axes, std::vector<Complex>& numbers) {
-  if (value.word() != nullptr) throw not_an_array("it has labels that are not numbers");
-  if (value.is_list() ? axes.empty() || value.size() != axes[0] : !axes.empty())
-    throw not_an_array("its lists differ in length");
-  if (axes.empty()) return numbers.push_back(*value.number());
-  for (std::size_t i = 0; i < value.size(); ++i) append(value.at(i), axes.subspan(1), numbers);
-}
-
-Axes append(const Grid& grid, std::vector<Complex>& numbers) {
-  std::size_t sample = 0;
-  while (sample + 1 < grid.values.size() && grid.is_missing(sample)) ++sample;
-  const auto inner = axes_of(grid.values.at(sample));
-  std::size_t inner_size = 1;
-  for (const auto length : inner) inner_size *= length;
-  for (std::size_t item = 0; item < grid.values.size(); ++item)
-    grid.is_missing(item) ? numbers.resize(numbers.size() + inner_size, NAN)
-                          : append(grid.values.at(item), inner, numbers);
-  Axes axes;
-  for (const auto& variable : grid.names) axes.push_back(variable.sort.size());
-  axes.insert(axes.end(), inner.begin(), inner.end());
-  return axes;
-}
-
-Axes append(const Result& result, std::vector<Complex>& numbers) {
-  if (const auto* grid = std::get_if<Grid>(&result.answer)) return append(*grid, numbers);
-  const auto* draws = std::get_if<Draws>(&result.answer);
-  if (draws == nullptr) throw not_an_array("it is not a table, a matrix or samples");
-  for (std::size_t i = 0; i < draws->positions.size(); ++i)
-    append(draws->names[i % draws->names.size()].sort.label(draws->positions[i]), {}, numbers);
-  return {draws->count, draws->names.size()};
 }
 
 /// An axis for each loop, or one for them all if they do not make a rectangle.
@@ -74,10 +66,13 @@ std::string results_npy(std::span<const Result> results) {
   if (results.empty() ||
       std::ranges::any_of(results, [&](const Result& result) { return result.span != results[0].span; }))
     throw not_an_array("it takes exactly one query, which `-q` can give");
-  std::vector<Complex> numbers;
-  const auto inner = append(results[0], numbers);
+  const bool is_real =
+      std::ranges::none_of(results, [](const Result& result) { return result.values.is_complex(); });
+  std::string numbers;
+  const auto inner = append(results[0], !is_real, numbers);
   for (const auto& result : results.subspan(1))
-    if (append(result, numbers) != inner) throw not_an_array("the points of the sweep differ in shape");
+    if (append(result, !is_real, numbers) != inner)
+      throw not_an_array("the points of the sweep differ in shape");
   std::string shape;
   for (const auto& axes : {sweep_axes(results), inner})
     for (const auto length : axes) shape += fmt::format("{}, ", length);
@@ -88,15 +83,12 @@ std::string results_npy(std::span<const Result> results) {
   constexpr std::size_t alignment = 64, most_axes = 32;
   if (static_cast<std::size_t>(std::ranges::count(shape, ',')) > most_axes)
     throw not_an_array("it has more than 32 axes");
-  const bool is_real = std::ranges::all_of(numbers, [](Complex number) { return number.imag() == 0; });
   auto header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
                             is_real ? "<f8" : "<c16", shape);
   header.append(alignment - 1 - (magic.size() + 2 + header.size()) % alignment, ' ') += '\n';
-  auto bytes = std::string(magic) + static_cast<char>(header.size() % 256) +
-               static_cast<char>(header.size() / 256) + header;
-  for (const auto& number : numbers)
-    bytes.append(reinterpret_cast<const char*>(&number), is_real ? sizeof(double) : sizeof number);
-  return bytes;
+  numbers.insert(0, std::string(magic) + static_cast<char>(header.size() % 256) +
+                        static_cast<char>(header.size() / 256) + header);
+  return numbers;
 }
 
 }  // namespace qpn

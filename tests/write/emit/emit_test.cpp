@@ -1,5 +1,6 @@
 #include "write/emit/emit.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "opened.hpp"
@@ -13,12 +14,14 @@ namespace {
 
 constexpr std::array stages{Stage::net, Stage::normal, Stage::core, Stage::qbn};
 
-bool is_close(const Value& a, const Value& b) {
-  if (a.number() != nullptr) return b.number() != nullptr && std::abs(*a.number() - *b.number()) < 1e-12;
-  if (!b.is_list() || a.size() != b.size()) return false;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (!is_close(a.at(i), b.at(i))) return false;
-  }
+bool is_close(const Items& a, const Items& b) {
+  if (a.size() != b.size() || !std::ranges::equal(a.shape(), b.shape())) return false;
+  const auto entry = [](const Items& items, std::size_t i) {
+    return items.is_complex() ? Complex(items.numbers()[2 * i], items.numbers()[2 * i + 1])
+                              : items.numbers()[i];
+  };
+  for (std::size_t i = 0; i < a.numbers().size() / (a.is_complex() ? 2 : 1); ++i)
+    if (std::abs(entry(a, i) - entry(b, i)) >= 1e-12) return false;
   return true;
 }
 
@@ -38,14 +41,7 @@ void check_round_trips(Session& session, const InstancePtr& net) {
     Opened again(text);
     const Result found = again.runner.show(again.checked());
     CHECK(spellings(again.component().sequent.names) == spellings(net->sequent().names));
-    if (const auto* grid = std::get_if<Grid>(&expected.answer)) {
-      CHECK(is_close(grid->values, std::get<Grid>(found.answer).values));
-    } else {
-      const auto& posteriors = std::get<Posteriors>(expected.answer).probabilities;
-      for (std::size_t i = 0; i < posteriors.size(); ++i) {
-        CHECK(std::get<Posteriors>(found.answer).probabilities[i][0] == doctest::Approx(posteriors[i][0]));
-      }
-    }
+    CHECK(is_close(expected.values, found.values));
   }
 }
 
@@ -127,8 +123,8 @@ TEST_CASE("BIF reads back with the same distribution") {
   const std::string text = bif_text(session.component());
   CAPTURE(text);
   Opened again(text, "n.bif");
-  CHECK(is_close(std::get<Grid>(session.runner.show(session.checked()).answer).values,
-                 std::get<Grid>(again.ask(again.checked(), "P(Body_Temp, A, B, table_2, C)").answer).values));
+  CHECK(is_close(session.runner.show(session.checked()).values,
+                 again.ask(again.checked(), "P(Body_Temp, A, B, table_2, C)").values));
   CHECK(refusal([&] { bif_text(session.component("plus")); }) == Code::output);
 }
 

@@ -1,0 +1,1 @@
+qpn_tests(render qpn_write)
