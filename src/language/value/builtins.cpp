@@ -12,6 +12,7 @@
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
+#include "qbn/validate.hpp"
 
 namespace qpn {
 namespace {
@@ -174,6 +175,26 @@ Value entropy(Arguments arguments) {
   return std::max(flush(entropy_of(values), 1), 0.0);
 }
 
+Value is_state(Arguments arguments) {
+  const auto& value = arguments[0];
+  if (value.is_vector()) {
+    double squared_length = 0;
+    for (const auto entry : value.entries()) squared_length += std::norm(entry);
+    return Value::truth(std::abs(squared_length - 1) <= tolerance);
+  }
+  const auto* matrix = value.matrix();
+  if (matrix == nullptr || matrix->rows != matrix->columns) return Value::truth(false);
+  spend_cubic(matrix->rows / 2);
+  return Value::truth(std::abs(trace(*matrix) - 1.0) <= tolerance && !check_positive(*matrix));
+}
+
+Value required(Arguments arguments) {
+  if (as_truth(arguments[0])) return arguments[2];
+  if (!arguments[1].label()) throw expected("a message in quotes", arguments[1]);
+  throw Error(Code::value, arguments[1].word() != nullptr ? std::string(arguments[1].word()->text())
+                                                          : arguments[1].text());
+}
+
 constexpr std::size_t any = SIZE_MAX;
 
 // clang-format off
@@ -231,6 +252,10 @@ constexpr Builtin table[] = {
    [](Arguments a) -> Value { return square_root(decomposed(as_square(a[0]))); }},
   {"eigenvalues", "eigenvalues(M)", "The eigenvalues of a Hermitian matrix, ascending.", 1, 1, spectrum_of},
   {"entropy", "entropy(rho)", "The von Neumann entropy of a density matrix, in bits.", 1, 1, entropy},
+  {"is_state", "is_state(x)", "1 for a unit ket or a density matrix, to within 1e-9, and else 0.", 1, 1, is_state},
+  {"require", "require(condition, message, value)",
+   "The value if the condition holds, and else an error with this message, at the call of the function or net.", 3, 3,
+   required},
 };
 // clang-format on
 

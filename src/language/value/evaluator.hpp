@@ -81,6 +81,7 @@ class Evaluator {
   void check_label(Named name, Label label, Span span) const;
   Value call(const syntax::Expr& expr, const Scope& scope);
   Value call(const Definition& definition, const syntax::Call& call, Span span, const Scope& scope);
+  Value requirement(const syntax::Expr& expr, const Scope& scope);
 
   Value chain(const syntax::Chain& chain, const Scope& scope);
   Value comparison(const syntax::Chain& chain, const Scope& scope);
@@ -111,7 +112,8 @@ Error with_suggestion(Error error, std::string_view word, std::span<const std::s
 /// Says where an unknown word is declared, if that is later in the file or in a standard module.
 bool suggest_declaration(Error& error, Symbol word, const Scope& scope, bool as_net);
 
-/// Moves an error that lies in another file to the place of the call that led to it.
+/// Moves an error that lies in another file, or is an unmet `require`, to the place of the call that led to
+/// it.
 void blame_call(Diagnostic& diagnostic, Span call, std::string_view callee);
 
 }  // namespace qpn

@@ -115,14 +115,28 @@ double modulo(double dividend, double divisor) {
   return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest + 0.0;
 }
 
+/// Two small numbers are near only if they also agree in size, unless one is exactly zero.
+bool are_near(Complex a, Complex b) {
+  constexpr double relative_tolerance = 1e-3;
+  const double difference = std::abs(a - b);
+  return difference <= tolerance &&
+         (a == 0.0 || b == 0.0 || difference <= relative_tolerance * std::max(std::abs(a), std::abs(b)));
+}
+
 /// `==` or `~=`. Lists compare item by item, which keeps a comparison of random lists linear in size.
 Value equality(Operator op, const Value& left, const Value& right) {
   if (left.is_list() != right.is_list() || (left.is_list() && left.size() != right.size()))
     throw mismatch("compare", left, right);
   if (!left.is_list()) {
     if (op == Operator::near && left.number() != nullptr && right.number() != nullptr)
-      return Value::truth(std::abs(*left.number() - *right.number()) <= tolerance);
+      return Value::truth(are_near(*left.number(), *right.number()));
     return Value::truth(left == right);
+  }
+  if (left.matrix() != nullptr && right.matrix() != nullptr && left.weight() == right.weight()) {
+    Work::spend(left.weight());
+    return Value::truth(op == Operator::near
+                            ? std::ranges::equal(left.matrix()->entries, right.matrix()->entries, are_near)
+                            : left == right);
   }
   Work::spend(left.size());
   Value all = 1.0;

@@ -7,7 +7,9 @@
 
 #include "base/text.hpp"
 #include "language/value/builtins.hpp"
+#include "language/value/convert.hpp"
 #include "language/value/evaluator.hpp"
+#include "language/value/random.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
@@ -16,6 +18,8 @@ namespace qpn {
 namespace {
 
 using namespace syntax;
+
+constexpr std::string_view unmet_here = "this requirement is not met";
 
 const Definition* find_definition(Symbol word, const Scope& scope) {
   const auto* found = scope.globals->values.find(word, scope.horizon);
@@ -145,6 +149,7 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
   if (definition != nullptr && definition->function != nullptr && !call.form)
     return this->call(*definition, call, expr.span, scope);
   if (const auto* builtin = find_builtin(name)) {
+    if (builtin->name == "require" && call.arguments.size() == 3) return requirement(expr, scope);
     std::vector<Value> arguments;
     arguments.reserve(call.arguments.size());
     for (const auto& argument : call.arguments) arguments.push_back(evaluate(argument, scope));
@@ -180,6 +185,23 @@ Value Evaluator::call(const Definition& definition, const Call& call, Span span,
     blame_call(error.diagnostic, span, function.name.text.text());
     throw;
   }
+}
+
+/// The value is evaluated only where the condition holds, so that the message comes before its own errors.
+Value Evaluator::requirement(const Expr& expr, const Scope& scope) {
+  const auto& call = *expr.as<Call>();
+  const auto result = [&](const Value& holds) {
+    if (as_truth(holds)) return evaluate(call.arguments[2], scope);
+    const auto message = evaluate(call.arguments[1], scope);
+    try {
+      return qpn::call(*find_builtin(call.callee.text), {{holds, message, Value()}});
+    } catch (Error& error) {
+      error.locate(expr.span);
+      throw std::move(error).related(expr.span, std::string(unmet_here));
+    }
+  };
+  const auto holds = truth(call.arguments[0], scope);
+  return holds.is_symbolic() ? by_cases(holds, result) : result(holds);
 }
 
 Error not_a_label(Label label, const Variable& variable, Span span) {
@@ -242,7 +264,9 @@ bool suggest_declaration(Error& error, Symbol word, const Scope& scope, bool as_
 void blame_call(Diagnostic& diagnostic, Span call, std::string_view callee) {
   constexpr std::size_t most_related = 8;
   if (!call.known() || diagnostic.span == call) return;
-  if (!diagnostic.span.known()) {
+  const bool is_unmet = diagnostic.related.size() == 1 && diagnostic.related[0].span == diagnostic.span &&
+                        diagnostic.related[0].message == unmet_here;
+  if (!diagnostic.span.known() || is_unmet) {
     diagnostic.span = call;
   } else if (diagnostic.span.file != call.file) {
     diagnostic.related.insert(diagnostic.related.begin(),
