@@ -2,8 +2,9 @@
 // `0.` in `0..3`, `<1|` in `P(X<1|Y)`, and `|1>` or `|-` after the targets of a query form.
 lexer grammar QpnLexer;
 
-// What `;` becomes between the parentheses of a query form, as in `I(A; B)`.
-tokens { SEPARATOR }
+// What `;` becomes between the parentheses of a query form, as in `I(A; B)`, and what `,` becomes where it ends
+// an unknown box, as before `x` in `for box S : |- q, x = 1`.
+tokens { SEPARATOR, NEXT_UNKNOWN }
 
 // Reserved words
 IMPORT : 'import';
@@ -34,7 +35,13 @@ CONCLUDE : 'conclude';
 BOX_KIND : 'cpt' | 'value' | 'state' | 'unitary' | 'kraus' | 'povm' | 'instrument' | 'qcpt';
 FORMULA_LINK : 'ax' | 'weaken';
 EDGE_LINK : 'cut' | 'tensor' | 'par' | 'contract';
-GOAL : 'maximize' | 'minimize' | 'solve';
+GOAL : 'maximize' | 'minimize' | 'solve' | 'fit' | 'bound';
+NET_CLASS : 'classical' | 'nonsignalling';
+NOISE : 'noise';
+PURE : 'pure';
+TABLES : 'tables';
+GIVEN : 'given';
+TO : 'to';
 AS : 'as';
 WITH : 'with';
 ON : 'on';

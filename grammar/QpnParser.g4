@@ -7,11 +7,12 @@ options { tokenVocab = QpnLexer; }
 // Blocks. src/syntax/parse.cpp follows these rules by calling the rules of their fragments one at a time,
 // which bounds memory and confines a mistake to its fragment.
 
-file : declaration* EOF;
-declaration : definition | netHead statement* '}' | proofHead link* '}' | command;
-command : question | forHead command* '}' | searchHead (command* '}')?;
+file : (declaration | ';')* EOF;
+declaration : definition | netHead statement* '}' | proofHead link* '}' | noiseHead noiseRule* '}' | command;
+command : question | forHead command* '}' | searchHead (';' | '{' command* '}');
 statement
-    : simpleStatement
+    : ';'
+    | simpleStatement
     | forHead statement* '}'
     | ifHead statement* '}' ('else' ifHead statement* '}')* ('else' '{' statement* '}')?
     ;
@@ -24,7 +25,8 @@ loneNetRef : net=netRef EOF;
 // Declarations
 
 definition
-    : ( 'import' (path=STRING | library=word '.' stem=word) ('as' id=word)? ('with' noise=netRef)?
+    : ( 'import' (path=STRING | library=word '.' stem=word) ('as' id=word ('(' formals=words? ')')?)?
+        ('with' noise=netRef)?
       | 'const' id=word '=' value=expr
       | 'fn' id=word '(' formals=words? ')' '=' value=expr
       | 'type' id=word '=' meaning=sort
@@ -36,30 +38,52 @@ netHead : 'net' head=signature '{';
 proofHead : 'proof' head=signature '{';
 signature
     : id=word ('(' (formals+=parameter (',' formals+=parameter)* ','?)? ')')?
-      ':' claim=sequent ('where' typings+=typing (',' typings+=typing)*)?
+      ':' claim=sequent typings=whereClause?
     ;
-parameter : 'net'? id=word;
+parameter : ('net' | 'type')? id=word;
+whereClause : 'where' items+=typing (',' items+=typing)*;
 typing : ids+=word (',' ids+=word)* ':' meaning=sort;
 sort
-    : '{' labels+=label (',' labels+=label)* ','? '}'
+    : labels=labelSet
     | terms+=term (operators+=('..' | '+' | '-' | '*' | '/' | '%' | '^') terms+=term)*
     ;
+labelSet : '{' items+=label (',' items+=label)* ','? '}';
 label : id=word | STRING | ('-' | '+')? NUMBER;
 
 // COMPARISON is `==` here.
 question
     : ('query' net=netRef (':' value=expr)? | 'assert' net=netRef (':' value=expr | same=COMPARISON other=netRef)) ';'
     ;
-// Only after `{` come commands and `}`.
-searchHead : GOAL net=netRef ':' objective=expr 'for' unknowns+=unknown (',' unknowns+=unknown)* (';' | '{');
-unknown : id=word ('=' first=expr ('in' bounds=expr)? | 'in' bounds=expr);
-netRef : id=word ('(' values=exprs? ')')?;
+// A fragment reads a head with the one token after it.
+search : head=searchHead (';' | '{');
+// `to` is for `fit`, and `:` for the other goals.
+searchHead
+    : GOAL net=netRef joint=(':' | 'to') objective=expr 'for' unknowns+=unknown ((',' | NEXT_UNKNOWN) unknowns+=unknown)*
+      ('given' constraints+=expr (',' constraints+=expr)*)? ('with' settings+=option (',' settings+=option)*)?
+    ;
+unknown
+    : id=word ('=' first=expr ('in' bounds=expr)? | 'in' bounds=expr)
+    | 'tables'
+    | 'pure'? 'box' id=word ':' claim=sequent typings=whereClause? ('=' initial=netRef)?
+    | NET_CLASS? 'net' id=word ':' claim=sequent typings=whereClause?
+    ;
+option : id=word '=' value=expr;
+netRef : id=word ('(' values=actuals? ')')?;
+
+noiseHead : 'noise' id=word ('(' formals=words? ')')? '{';
+noiseRule : (setting=option | gates+=gate (',' gates+=gate)* ('on' qubits=exprs)? ':' channel=netRef) ';';
+gate : id=word ('(' formals=words? ')')?;
 
 // Sequents. `-o` binds loosest, and `*` and `|` do not mix.
 
 sequent : (left+=formula (',' left+=formula)*)? TURNSTILE (right+=formula (',' right+=formula)*)?;
 formula : factors+=factor ((connectives+=('*' | KRON | '|' | PAR | LOLLIPOP) | connectives+='-' 'o') factors+=factor)*;
-factor : (atom=name polarity=('+' | '-' | POLARITY)? | '(' inner=formula ')') duals+=('^' | PERP)*;
+factor
+    : ( atom=name polarity=('+' | '-' | POLARITY)?
+      | '(' inner=formula ')'
+      | family=word '(' inner=formula clauses+=clause+ ')'
+      ) duals+=('^' | PERP)*
+    ;
 
 // Bodies
 
@@ -79,7 +103,9 @@ link
     : ( (conclusions=words '=')?
         ( kind=FORMULA_LINK '(' subject=formula ','? ')'
         | kind=EDGE_LINK '(' premises=words? ')'
-        | ( net=(IDENTIFIER | BOX_KIND | GOAL | 'as' | 'with' | 'on' | 'o') ('(' values=exprs? ')')?
+        | ( net=( IDENTIFIER | BOX_KIND | GOAL | NET_CLASS | 'noise' | 'pure' | 'tables' | 'given' | 'to' | 'as' | 'with'
+                | 'on' | 'o'
+                ) ('(' values=actuals? ')')?
           | net=(FORMULA_LINK | EDGE_LINK)
           ) (':' renaming=sequent)?
         )
@@ -108,9 +134,15 @@ list : '[' (items+=expr (clauses+=clause+ | (',' items+=expr)*) ','?)? ']';
 clause : ('for' id=word 'in' | 'if') value=expr;
 matching : 'match' subjects+=expr (',' subjects+=expr)* '{' rows+=matchRow (',' rows+=matchRow)* ','? '}';
 matchRow : patterns+=label (',' patterns+=label)* '=>' result=expr;
-arguments : '(' values=exprs? (semicolon=SEPARATOR others=exprs)? (bar='|' conditions=exprs)? ')';
+// Every query form has this one shape, and checks for itself which parts it takes.
+arguments : '(' values=actuals? (bar='|' conditions=exprs)? (semicolons+=SEPARATOR later+=group)* ')';
+group : items=exprs ('|' conditions=exprs)?;
+actuals : (items+=expr | sorts+=labelSet) (',' (items+=expr | sorts+=labelSet))* ','?;
 indices : '[' values=exprs ']' | ROW;
 exprs : items+=expr (',' items+=expr)* ','?;
 
 words : items+=word (',' items+=word)* ','?;
-word : IDENTIFIER | BOX_KIND | FORMULA_LINK | EDGE_LINK | GOAL | 'as' | 'with' | 'on' | 'o';
+word
+    : IDENTIFIER | BOX_KIND | FORMULA_LINK | EDGE_LINK | GOAL | NET_CLASS | 'noise' | 'pure' | 'tables' | 'given' | 'to'
+    | 'as' | 'with' | 'on' | 'o'
+    ;

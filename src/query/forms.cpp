@@ -201,12 +201,18 @@ Result conditional_table(Inquiry& inquiry, std::string_view heading, std::span<c
 Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
   const auto& call = *expr.as<syntax::Call>();
   Form form{subject, scope, call.callee.text.text(), call.arguments};
-  if (call.form) {
-    form.others = call.form->others;
-    form.conditions = call.form->conditions;
-  }
   const auto* const entry = std::ranges::find(form_entries, form.name, &FormEntry::name);
   invariant(entry != form_entries.end(), "each query form has a handler");
+  if (call.form) {
+    form.conditions = call.form->conditions;
+    form.later = call.form->later;
+  }
+  if (entry->lists != Lists::any && !form.later.empty()) {
+    if (entry->lists == Lists::two && (form.later.size() > 1 || !form.conditions.empty()))
+      throw Error(Code::query, fmt::format("`{}` is written `{}`", form.name, entry->signature));
+    form.others = form.later[0].items;
+    form.conditions = form.later[0].conditions;
+  }
   if (entry->lists == Lists::two && (form.targets.empty() || form.others.empty()))
     throw Error(Code::query, fmt::format("`{}` takes two lists, as in `{}`", form.name, entry->signature));
   if (entry->lists < Lists::two && !form.others.empty())

@@ -12,6 +12,9 @@ struct Form {
   std::span<const syntax::Expr> targets;
   std::span<const syntax::Expr> others;
   std::span<const syntax::Expr> conditions;
+  /// The groups after each `;`. A form that takes `any` lists reads these: its `conditions` are those of its
+  /// first group, and it has no `others`.
+  std::span<const syntax::FormGroup> later;
 };
 
 /// Answers a call of a query form. The caller fills in where the result came from.

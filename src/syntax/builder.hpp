@@ -1,9 +1,18 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "syntax/fragment_parser.hpp"
 #include "syntax/tree.hpp"
 
 namespace qpn::syntax {
+
+/// The enumerator whose place in `words` is that of `word`.
+template <class Enum>
+Enum enumerator(std::span<const std::string_view> words, std::string_view word) {
+  return static_cast<Enum>(std::ranges::find(words, word) - words.begin());
+}
 
 /// Turns what the generated rules give into the syntax tree, and throws an `Error` for the mistakes
 /// that the grammar lets through. Use a new one for each fragment.
@@ -14,6 +23,8 @@ class Builder {
   Declaration definition(const G::DefinitionContext* rule);
   Declaration question(const G::QuestionContext* rule);
   Search search(const G::SearchHeadContext* rule);
+  Noise noise(const G::NoiseHeadContext* rule);
+  void add_rule(const G::NoiseRuleContext* rule, Noise& noise);
   Net signature(const G::SignatureContext* rule);
   Statement statement(const G::SimpleStatementContext* rule);
   ProofLink link(const G::LinkContext* rule);
@@ -26,11 +37,17 @@ class Builder {
   class OperatorStack;
 
   Import import(const G::DefinitionContext* rule);
+  Unknown unknown(const G::UnknownContext* rule);
+  Expr constraint(const G::ExprContext* rule);
+  void add_option(const G::OptionContext* rule, std::vector<Option>& options);
+  std::vector<Typing> typings(const G::WhereClauseContext* rule);
+  [[nodiscard]] std::vector<Pattern> labels(const G::LabelSetContext* rule) const;
   Typing typing(const G::TypingContext* rule);
   SortExpr sort(const G::SortContext* rule);
   SequentExpr sequent(const G::SequentContext* rule);
   Formula formula(const G::FormulaContext* rule);
   Formula factor(const G::FactorContext* rule);
+  Formula indexed(const G::FactorContext* rule);
   NameRef name(const G::NameContext* rule);
   std::vector<NameRef> names(const G::NamesContext* rule);
   BoxBody box_body(const antlr4::Token* kind, const G::ExprContext* value);
@@ -42,6 +59,8 @@ class Builder {
   Expr primary(const G::PrimaryContext* rule);
   Expr call(const G::WordContext* callee, const G::ArgumentsContext* rule);
   Expr list(const G::ListContext* rule);
+  std::vector<Clause> clauses(const std::vector<G::ClauseContext*>& rules);
+  std::vector<Expr> actuals(const G::ActualsContext* rule, bool are_items = false);
   Expr matching(const G::MatchingContext* rule);
   std::vector<Expr> exprs(const G::ExprsContext* rule, bool are_items = false);
   std::vector<Expr> exprs(const std::vector<G::ExprContext*>& rules, bool are_items = false);

@@ -10,12 +10,6 @@
 namespace qpn::syntax {
 namespace {
 
-/// The enumerator whose place in `words` is that of `word`.
-template <class Enum>
-Enum enumerator(std::span<const std::string_view> words, std::string_view word) {
-  return static_cast<Enum>(std::ranges::find(words, word) - words.begin());
-}
-
 Formula::Kind connective_of(const antlr4::Token* token) {
   switch (token->getType()) {
     case G::STAR:
@@ -70,6 +64,7 @@ Import Builder::import(const G::DefinitionContext* rule) {
     }
   }
   if (rule->id != nullptr) import.alias = identifier(rule->id);
+  import.parameters = identifiers(rule->formals);
   if (rule->noise != nullptr) import.noise = net_ref(rule->noise);
   return import;
 }
@@ -91,27 +86,48 @@ Declaration Builder::question(const G::QuestionContext* rule) {
   return {.span = span, .node = Assert{std::move(net), net_ref(rule->other)}};
 }
 
-Search Builder::search(const G::SearchHeadContext* rule) {
-  Search search{enumerator<Search::Goal>(goal_words(), tokens_.text(rule->start)), net_ref(rule->net),
-                expr(rule->objective)};
-  for (const auto* unknown : rule->unknowns) {
-    auto& built = search.unknowns.emplace_back(Unknown{identifier(unknown->id)});
-    if (unknown->first != nullptr) built.start = expr(unknown->first);
-    if (unknown->bounds != nullptr) built.bounds = expr(unknown->bounds);
-  }
-  return search;
+Noise Builder::noise(const G::NoiseHeadContext* rule) {
+  return {identifier(rule->id), identifiers(rule->formals)};
+}
+
+void Builder::add_rule(const G::NoiseRuleContext* rule, Noise& noise) {
+  if (rule->setting != nullptr) return add_option(rule->setting, noise.settings);
+  NoiseRule built{
+      .span = tokens_.span(rule), .qubits = exprs(rule->qubits), .channel = net_ref(rule->channel)};
+  for (const auto* gate : rule->gates)
+    built.gates.push_back({identifier(gate->id), identifiers(gate->formals)});
+  noise.rules.push_back(std::move(built));
 }
 
 NetRef Builder::net_ref(const G::NetRefContext* rule) {
-  return {identifier(rule->id), exprs(rule->values), tokens_.span(rule)};
+  return {identifier(rule->id), actuals(rule->values), tokens_.span(rule)};
 }
 
 Net Builder::signature(const G::SignatureContext* rule) {
   Net net{.name = identifier(rule->id), .sequent = sequent(rule->claim)};
-  for (const auto* formal : rule->formals)
-    net.parameters.push_back({identifier(formal->id), formal->start->getType() == G::NET});
-  for (const auto* clause : rule->typings) net.where.push_back(typing(clause));
+  for (const auto* formal : rule->formals) {
+    const auto first = formal->start->getType();
+    net.parameters.push_back({identifier(formal->id), first == G::NET, first == G::TYPE});
+  }
+  net.where = typings(rule->typings);
   return net;
+}
+
+std::vector<Typing> Builder::typings(const G::WhereClauseContext* rule) {
+  std::vector<Typing> result;
+  if (rule == nullptr) return result;
+  result.reserve(rule->items.size());
+  for (const auto* item : rule->items) result.push_back(typing(item));
+  return result;
+}
+
+std::vector<Pattern> Builder::labels(const G::LabelSetContext* rule) const {
+  std::vector<Pattern> result;
+  for (const auto* label : rule->items)
+    if (!result.emplace_back(pattern(label)).label)
+      throw Error(Code::syntax, tokens_.span(label), "`_` cannot be a label, since it matches any")
+          .hint("write `\"_\"`");
+  return result;
 }
 
 Typing Builder::typing(const G::TypingContext* rule) {
@@ -121,12 +137,8 @@ Typing Builder::typing(const G::TypingContext* rule) {
 }
 
 SortExpr Builder::sort(const G::SortContext* rule) {
+  if (rule->labels != nullptr) return {tokens_.span(rule), labels(rule->labels)};
   SortExpr sort{tokens_.span(rule)};
-  for (const auto* label : rule->labels)
-    if (!sort.labels.emplace_back(pattern(label)).label)
-      throw Error(Code::syntax, tokens_.span(label), "`_` cannot be a label, since it matches any")
-          .hint("write `\"_\"`");
-  if (!sort.labels.empty()) return sort;
   const auto& value = sort.expr.emplace(operations(rule->terms, rule->operators, false));
   const auto* chain = value.as<Chain>();
   if (value.as<Word>() == nullptr && value.as<Call>() == nullptr &&
@@ -166,11 +178,31 @@ Formula Builder::formula(const G::FormulaContext* rule) {
 }
 
 Formula Builder::factor(const G::FactorContext* rule) {
-  auto result = rule->inner != nullptr ? formula(rule->inner) : Formula{.name = name(rule->atom)};
+  auto result = rule->family != nullptr  ? indexed(rule)
+                : rule->inner != nullptr ? formula(rule->inner)
+                                         : Formula{.name = name(rule->atom)};
   const auto polarity = rule->polarity != nullptr ? tokens_.text(rule->polarity) : "+";
   const auto flips = rule->duals.size() + (polarity == "-" || polarity == "⁻" ? 1 : 0);
   if (flips % 2 == 1) result.dual = !result.dual;
   result.span = tokens_.span(rule);
+  return result;
+}
+
+Formula Builder::indexed(const G::FactorContext* rule) {
+  using Kind = Formula::Kind;
+  const auto word = tokens_.text(rule->family->start);
+  if (word != "tensor" && word != "par" && word != "comb")
+    throw Error(Code::syntax, tokens_.span(rule->family),
+                fmt::format("there is no indexed formula `{}`", word))
+        .hint("write `tensor(F for k in list)`, `par(F for k in list)` or `comb(F -o G for k in list)`");
+  Formula result{.kind = word == "tensor" ? Kind::tensor : word == "par" ? Kind::par : Kind::comb};
+  // Each clause is a loop inside the one before it.
+  deepen(rule->clauses.size(), tokens_.span(rule->family));
+  const auto& operand = result.operands.emplace_back(formula(rule->inner));
+  result.clauses = clauses(rule->clauses);
+  depth_ -= rule->clauses.size();
+  if (result.kind == Kind::comb && (operand.kind != Kind::implication || operand.dual))
+    throw Error(Code::syntax, operand.span, "each step of a `comb` is written `inputs -o outputs`");
   return result;
 }
 
@@ -222,7 +254,7 @@ ProofLink Builder::link(const G::LinkContext* rule) {
     const auto after =
         rule->renaming != nullptr ? rule->renaming->start->getTokenIndex() - 1 : rule->stop->getTokenIndex();
     const auto span = tokens_.span(rule->net).through(tokens_.span(tokens_.get(after - 1)));
-    link.net = std::make_unique<NetRef>(NetRef{identifier(rule->net), exprs(rule->values), span});
+    link.net = std::make_unique<NetRef>(NetRef{identifier(rule->net), actuals(rule->values), span});
     if (rule->renaming != nullptr) link.renaming = std::make_unique<SequentExpr>(sequent(rule->renaming));
   } else if (rule->kind->getType() == G::CONCLUDE) {
     link.kind = ProofLink::Kind::conclude;

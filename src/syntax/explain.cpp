@@ -36,15 +36,19 @@ constexpr auto named_tokens = std::to_array<Wanted>({{G::THEN, "then"},
                                                      {G::O, "o"}});
 
 /// What a rule stands for, where it cannot even begin.
-constexpr auto named_rules = std::to_array<Wanted>({{G::RuleLabel, "a label"},
-                                                    {G::RuleSort, "a sort"},
-                                                    {G::RuleMatching, "a label"},
-                                                    {G::RulePrimary, "a value"},
-                                                    {G::RuleList, "a value"},
-                                                    {G::RuleExprs, "a value"},
-                                                    {G::RuleFactor, "a formula"},
-                                                    {G::RuleFormula, "a formula"},
-                                                    {G::RuleLink, "a link"}});
+constexpr auto named_rules =
+    std::to_array<Wanted>({{G::RuleLabel, "a label"},
+                           {G::RuleSort, "a sort"},
+                           {G::RuleLabelSet, "a label"},
+                           {G::RuleActuals, "a value"},
+                           {G::RuleUnknown, "an unknown, such as `x = 1` or `box M : q |- A`"},
+                           {G::RuleMatching, "a label"},
+                           {G::RulePrimary, "a value"},
+                           {G::RuleList, "a value"},
+                           {G::RuleExprs, "a value"},
+                           {G::RuleFactor, "a formula"},
+                           {G::RuleFormula, "a formula"},
+                           {G::RuleLink, "a link"}});
 
 class Explainer {
  public:
@@ -61,7 +65,7 @@ class Explainer {
         is_apart_(type_ == end_of_text || tokens.starts_line(at_)) {}
 
   Error explain() {
-    if (type_ >= G::OPEN_COMMENT && type_ <= G::STRAY) return explain_stray(tokens_.file, span_);
+    if (is_mistake(type_)) return explain_stray(tokens_.file, span_);
     for (const auto rule :
          {&Explainer::reserved_word, &Explainer::box_kind, &Explainer::foreign_operator,
           &Explainer::missing_product, &Explainer::missing_semicolon, &Explainer::open_bracket})
@@ -81,9 +85,6 @@ class Explainer {
     return std::ranges::count(mismatch_.expected, type) != 0;
   }
   [[nodiscard]] bool within(std::size_t rule) const { return std::ranges::count(mismatch_.rules, rule) != 0; }
-  [[nodiscard]] bool starts_operand() const {
-    return (type_ >= G::BOX_KIND && type_ <= G::LEFT_PAREN) || type_ == G::LEFT_BRACKET;
-  }
 
   /// Points at the end of what came before if the rest is on another line, and else at what was found.
   [[nodiscard]] Error expected(std::string_view what) const {
@@ -103,9 +104,13 @@ class Explainer {
     if (rule == G::RuleQuestion && expects(G::COLON)) return "`:` and what to ask";
     if (expects(end_of_text)) return "nothing more";
     if (rule == G::RuleSequent) return "a sequent such as `|- X` or `X |- Y`";
-    if (rule == G::RuleSignature && expects(G::COLON)) return "`:` and a sequent";
+    if (rule == G::RuleSearchHead && expects(G::TO) && !expects(G::IDENTIFIER))
+      return tokens_.text(tokens_.at(mismatch_.fragment_start)) == "fit" ? "`to` and the records" : "`:`";
+    if (rule == G::RuleNoiseRule && !expects(G::SEMICOLON)) return "`:` and a channel";
+    if ((rule == G::RuleSignature || rule == G::RuleUnknown) && expects(G::COLON)) return "`:` and a sequent";
     if (is_word(previous_) && mismatch_.expected.empty()) {
       if (rule == G::RuleSimpleStatement) return "`=`, `~` or `(`";
+      if (rule == G::RuleUnknown) return "`=` or `in`";
       if (rule == G::RuleLink) return "`=`, `(` or `;`";
     }
     if (mismatch_.expected.empty() || expects(G::IDENTIFIER) || expects(G::NUMBER))
@@ -128,7 +133,7 @@ class Explainer {
   }
 
   std::optional<Error> box_kind() {
-    if (previous_ == G::BOX_KIND && expects(G::SEMICOLON) && starts_operand() && !is_apart_ &&
+    if (previous_ == G::BOX_KIND && expects(G::SEMICOLON) && starts_operand(type_) && !is_apart_ &&
         within(G::RuleSimpleStatement) && tokens_.type(at_ - 2) == G::IS) {
       const auto sign = tokens_.span(tokens_.at(at_ - 2));
       return Error(Code::syntax, sign, "a box statement is written with `~`, not `=`")
@@ -159,7 +164,7 @@ class Explainer {
   std::optional<Error> missing_product() {
     const bool is_dirac = type_ == G::KET || type_ == G::BRA || previous_ == G::KET || previous_ == G::BRA;
     const bool is_factor = previous_ == G::NUMBER && gap_.end == span_.begin;
-    if (is_apart_ || !ends_operand(previous_) || !starts_operand() || (!is_dirac && !is_factor))
+    if (is_apart_ || !ends_operand(previous_) || !starts_operand(type_) || (!is_dirac && !is_factor))
       return std::nullopt;
     if (previous_ == G::NUMBER && text_ == "j")
       return Error(Code::syntax, span_, "an imaginary number ends in `i`").fix("Write `i`", span_, "i");
@@ -182,11 +187,12 @@ class Explainer {
           .fix("Remove it", span_, "");
     if (type_ == G::IF && !is_apart_ && within(G::RuleDefinition))
       return expected("`;`").hint("a choice is written `if condition then a else b`");
-    if (within(G::RuleQuestion) && !is_apart_ && starts_operand() && !seen(G::COLON))
+    if (within(G::RuleQuestion) && !is_apart_ && starts_operand(type_) && !seen(G::COLON))
       return expected("`:` or `;`").hint("write `query NET : P(X);`");
     if (!is_apart_ && type_ != G::RIGHT_BRACE && !is_reserved(type_) && !is_word(type_)) return std::nullopt;
     const auto* const noun = within(G::RuleSimpleStatement) ? "statement"
                              : within(G::RuleLink)          ? "link"
+                             : within(G::RuleNoiseRule)     ? "rule"
                              : within(G::RuleQuestion)      ? (seen(G::QUERY) ? "query" : "assert")
                                                             : "declaration";
     return Error(Code::syntax, gap_, fmt::format("expected `;` after this {}", noun))
@@ -211,7 +217,7 @@ class Explainer {
     const std::string close = open == "(" ? ")" : open == "[" ? "]" : "}";
     const bool is_list = mismatch_.rules.back() != G::RulePrimary && mismatch_.rules.back() != G::RuleFactor;
     auto error =
-        expected(fmt::format("{}`{}`", is_list && starts_operand() ? "`,` or " : "", close))
+        expected(fmt::format("{}`{}`", is_list && starts_operand(type_) ? "`,` or " : "", close))
             .related(tokens_.span(tokens_.at(*opener)), fmt::format("this `{}` is still open", open));
     if (type_ == G::SEMICOLON || type_ == end_of_text)
       return std::move(error).fix("Insert `" + close + "`", gap_, close);
@@ -268,7 +274,7 @@ Error misplaced(Tokens& tokens, Place place) {
   const auto type = tokens.LA(1);
   const auto span = tokens.span(tokens.LT(1));
   const auto text = tokens.text(tokens.LT(1));
-  if (type >= G::OPEN_COMMENT && type <= G::STRAY) return explain_stray(tokens.file, span);
+  if (is_mistake(type)) return explain_stray(tokens.file, span);
   if (type == G::RIGHT_BRACE)
     return Error(Code::syntax, span, "this `}` closes nothing").fix("Remove it", span, "");
   const auto error = [&](std::string_view wanted, std::string hint) {
@@ -276,6 +282,8 @@ Error misplaced(Tokens& tokens, Place place) {
         .hint(std::move(hint));
   };
   if (place == Place::proof) return error("a link", "a `proof` holds only links, such as `cut(a, b);`");
+  if (place == Place::noise)
+    return error("a gate", "a noise model holds rules such as `cx on 2, 3 : depolarize(0.01);`");
   if (place == Place::net) {
     if (type == G::VAR)
       return error("a statement", "move this before the net, or give the sort with `where`");
@@ -285,9 +293,9 @@ Error misplaced(Tokens& tokens, Place place) {
     return error("a statement", "declarations and queries stand outside nets; is a `}` missing?");
   }
   const auto* const wanted = place == Place::file ? "a declaration" : "a query, an assert or a loop";
-  const std::vector<std::string> keywords = {"import", "const",    "fn",       "type",  "var",
-                                             "box",    "net",      "proof",    "query", "assert",
-                                             "for",    "maximize", "minimize", "solve"};
+  const std::vector<std::string> keywords = {"import",   "const", "fn",    "type",   "var",  "box",
+                                             "net",      "proof", "query", "assert", "for",  "maximize",
+                                             "minimize", "solve", "fit",   "bound",  "noise"};
   const auto next = tokens.LA(2);
   const bool has_subject = is_word(type) && (is_word(next) || next == G::STRING);
   if (const auto word = has_subject ? nearest_word(text, keywords) : std::nullopt)

@@ -217,31 +217,51 @@ Expr Builder::primary(const G::PrimaryContext* rule) {
 Expr Builder::call(const G::WordContext* callee, const G::ArgumentsContext* rule) {
   Call call{identifier(callee)};
   const bool is_form = is_query_form(call.callee.text.text());
-  const auto* separator = rule->semicolon != nullptr ? rule->semicolon : rule->bar;
+  const auto* separator =
+      rule->bar != nullptr || rule->semicolons.empty() ? rule->bar : rule->semicolons.front();
   if (separator != nullptr && !is_form)
     throw not_a_form(tokens_.span(separator), tokens_.text(separator), call.callee.text.text());
   const bool outer = std::exchange(in_form_, in_form_ || is_form || call.callee.text.text() == "do");
-  call.arguments = exprs(rule->values, is_form);
-  if (separator != nullptr)
-    call.form =
-        std::make_unique<FormParts>(FormParts{exprs(rule->others, true), exprs(rule->conditions, true)});
+  call.arguments = actuals(rule->values, is_form);
+  if (separator != nullptr) call.form = std::make_unique<FormParts>(FormParts{exprs(rule->conditions, true)});
+  for (const auto* group : rule->later)
+    call.form->later.push_back({exprs(group->items, true), exprs(group->conditions, true)});
   in_form_ = outer;
   return {tokens_.span(callee).through(tokens_.span(rule)), std::move(call)};
 }
 
 Expr Builder::list(const G::ListContext* rule) {
   if (rule->clauses.empty()) return list_of(tokens_.span(rule), exprs(rule->items));
-  if (const auto* first = rule->clauses.front(); first->id == nullptr)
-    throw Error(Code::syntax, tokens_.span(first->start), "a filter comes after a `for`")
-        .hint("write `[e for i in list if condition]`, or `if condition then a else b`");
   // Each clause is a loop inside the one before it.
   deepen(rule->clauses.size() - 1, tokens_.span(rule->start));
-  Comprehension comprehension{boxed(expr(rule->items.front()))};
-  for (const auto* clause : rule->clauses)
-    comprehension.clauses.push_back(
-        {clause->id != nullptr ? identifier(clause->id) : Identifier{}, boxed(expr(clause->value))});
+  Comprehension comprehension{boxed(expr(rule->items.front())), clauses(rule->clauses)};
   depth_ -= rule->clauses.size() - 1;
   return {tokens_.span(rule), std::move(comprehension)};
+}
+
+std::vector<Clause> Builder::clauses(const std::vector<G::ClauseContext*>& rules) {
+  if (rules.front()->id == nullptr)
+    throw Error(Code::syntax, tokens_.span(rules.front()->start), "a filter comes after a `for`")
+        .hint("write `[e for i in list if condition]`, or `if condition then a else b`");
+  std::vector<Clause> result;
+  result.reserve(rules.size());
+  for (const auto* clause : rules)
+    result.push_back(
+        {clause->id != nullptr ? identifier(clause->id) : Identifier{}, boxed(expr(clause->value))});
+  return result;
+}
+
+std::vector<Expr> Builder::actuals(const G::ActualsContext* rule, bool are_items) {
+  if (rule == nullptr) return {};
+  auto values = exprs(rule->items, are_items);
+  if (rule->sorts.empty()) return values;
+  for (const auto* sort : rule->sorts) {
+    List list{.is_sort = true};
+    for (const auto& [label, span] : labels(sort)) list.items.push_back({span, String{*label}});
+    values.push_back({tokens_.span(sort), std::move(list)});
+  }
+  std::ranges::sort(values, {}, [](const Expr& value) { return value.span.begin; });
+  return values;
 }
 
 Expr Builder::matching(const G::MatchingContext* rule) {

@@ -7,6 +7,7 @@
 #include "QpnParser.h"
 #include "base/diagnostic.hpp"
 #include "syntax/lexer.hpp"
+#include "syntax/token_sets.hpp"
 
 // Only the sources of this layer may include this file, since it brings in ANTLR.
 namespace qpn::syntax {
@@ -103,7 +104,7 @@ struct Mismatch {
 /// A mismatch in the user's words.
 Error explain(const Mismatch& mismatch, Tokens& tokens);
 
-enum class Place : std::uint8_t { file, sweep, net, proof };
+enum class Place : std::uint8_t { file, sweep, net, proof, noise };
 /// The error for a next token that cannot begin anything in this place.
 Error misplaced(Tokens& tokens, Place place);
 

@@ -5,16 +5,14 @@
 #include <algorithm>
 #include <bit>
 
-#include "QpnLexer.h"
 #include "base/diagnostic.hpp"
 #include "base/utf8.hpp"
 #include "syntax/parse.hpp"
+#include "syntax/token_sets.hpp"
 #include "syntax/tokens.hpp"
 
 namespace qpn::syntax {
 namespace {
-
-using L = generated::QpnLexer;
 
 struct Character {
   char32_t code = 0;
@@ -87,24 +85,11 @@ Lexeme::Kind kind_of(std::size_t type) {
     case L::KET:
     case L::BRA: return dirac;
     case L::COMMENT: return comment;
-    default: return type >= L::OPEN_COMMENT ? mistake : punctuation;
+    default: return is_mistake(type) ? mistake : punctuation;
   }
 }
 
 }  // namespace
-
-bool is_reserved(std::size_t type) { return type >= L::IMPORT && type <= L::CONCLUDE; }
-
-bool starts_declaration(std::size_t type) {
-  return type >= L::IMPORT && type <= L::ASSERT && type != L::CONST && type != L::WHERE;
-}
-
-bool is_word(std::size_t type) { return type >= L::BOX_KIND && type <= L::IDENTIFIER; }
-
-bool ends_operand(std::size_t type) {
-  return (type >= L::BOX_KIND && type <= L::ROW) || type == L::RIGHT_PAREN || type == L::RIGHT_BRACKET ||
-         type == L::RIGHT_BRACE || type == L::DAGGER;
-}
 
 void require_utf8(const SourceFile& file) {
   const auto text = file.text();
@@ -168,6 +153,10 @@ void Lexer::adjust(RawToken& token) const {
     case L::SEMICOLON:
       if (in_form) token.type = L::SEPARATOR;
       break;
+    case L::COMMA:
+      if (in_unknown_box_ && !in_labels_ && in_form_.empty() && starts_unknown(after(token)))
+        token.type = L::NEXT_UNKNOWN;
+      break;
     case L::ROW:
       if (rows_ == Rows::split) keep_first(L::LEFT_BRACKET);
       break;
@@ -183,13 +172,45 @@ void Lexer::adjust(RawToken& token) const {
   }
 }
 
+RawToken Lexer::after(RawToken token) const {
+  do {
+    if (token.end == text_.size()) return {0, token.end, token.end};
+    token = matcher_->match(token.end);
+  } while (token.type == L::SPACE || token.type == L::COMMENT);
+  return token;
+}
+
+bool Lexer::starts_unknown(RawToken token) const {
+  constexpr TokenSet ends_unknown{L::COMMA, L::SEMICOLON, L::LEFT_BRACE, L::GIVEN, L::WITH};
+  if (!is_word(token.type)) return token.type == L::BOX;
+  const auto next = after(token).type;
+  return next == L::IS || next == L::IN || (token.type == L::PURE && next == L::BOX) ||
+         (token.type == L::TABLES && ends_unknown(next));
+}
+
+void Lexer::track_unknown_box(RawToken token) {
+  constexpr TokenSet precedes_box{L::FOR, L::COMMA, L::NEXT_UNKNOWN, L::PURE};
+  constexpr auto ends_box = starts_declaration | TokenSet{L::SEMICOLON, L::NEXT_UNKNOWN};
+  if (token.type == L::BOX && precedes_box(previous_.type)) {
+    in_unknown_box_ = true;
+    in_labels_ = false;
+  } else if (token.type == L::RIGHT_BRACE || (token.type == L::LEFT_BRACE && previous_.type == L::COLON)) {
+    in_labels_ = token.type == L::LEFT_BRACE;
+  } else if (ends_box(token.type) || (token.type == L::LEFT_BRACE && in_form_.empty()) ||
+             (previous_.type == L::WITH && is_word(token.type))) {
+    in_unknown_box_ = false;
+  }
+}
+
 void Lexer::track(RawToken token) {
+  constexpr auto outside_brackets = starts_declaration | TokenSet{L::COLON, L::CONST, L::WHERE};
+  track_unknown_box(token);
   if (token.type == L::LEFT_PAREN || token.type == L::LEFT_BRACKET) {
     in_form_.push_back(token.type == L::LEFT_PAREN && !after_kind_ &&
                        is_query_form(text_.substr(previous_.begin, previous_.end - previous_.begin)));
   } else if (token.type == L::RIGHT_PAREN || token.type == L::RIGHT_BRACKET) {
     if (!in_form_.empty()) in_form_.pop_back();
-  } else if (token.type == L::COLON || (token.type >= L::IMPORT && token.type <= L::ASSERT)) {
+  } else if (outside_brackets(token.type)) {
     // No bracket holds these, so one that an earlier mistake left open must not reach past them.
     in_form_.clear();
   }
@@ -202,7 +223,8 @@ std::vector<Lexeme> tokenize(const SourceFile& file) {
   Lexer lexer(file.text(), Lexer::Rows::split);
   for (auto token = lexer.next(); token.type != 0; token = lexer.next())
     lexemes.push_back({kind_of(token.type), file.span(token.begin, token.end),
-                       file.text().substr(token.begin, token.end - token.begin), token.type == L::SEPARATOR,
+                       file.text().substr(token.begin, token.end - token.begin),
+                       token.type == L::SEPARATOR || token.type == L::NEXT_UNKNOWN,
                        starts_declaration(token.type)});
   return lexemes;
 }
@@ -211,7 +233,8 @@ std::vector<std::string> reserved_words() {
   Utf8Stream nothing("");
   const L lexer(&nothing);
   std::vector<std::string> words;
-  for (std::size_t type = L::IMPORT; is_reserved(type); ++type) {
+  for (std::size_t type = 0; type < TokenSet::capacity; ++type) {
+    if (!is_reserved(type)) continue;
     const auto quoted = lexer.getVocabulary().getLiteralName(type);
     words.emplace_back(quoted.substr(1, quoted.size() - 2));
   }

@@ -16,14 +16,6 @@ struct RawToken {
   std::uint32_t end = 0;
 };
 
-bool is_reserved(std::size_t type);
-/// Whether this word begins a declaration and nothing else.
-bool starts_declaration(std::size_t type);
-/// Whether the parser's rule `word` takes this token.
-bool is_word(std::size_t type);
-/// Whether an expression may end with this token.
-bool ends_operand(std::size_t type);
-
 /// Throws an `Error` at the first thing in a file that is not UTF-8 text.
 void require_utf8(const SourceFile& file);
 
@@ -40,7 +32,10 @@ class Lexer {
  private:
   class Matcher;
   void adjust(RawToken& token) const;
+  [[nodiscard]] RawToken after(RawToken token) const;
+  [[nodiscard]] bool starts_unknown(RawToken token) const;
   void track(RawToken token);
+  void track_unknown_box(RawToken token);
 
   std::string_view text_;
   Rows rows_;
@@ -48,6 +43,9 @@ class Lexer {
   std::uint32_t offset_ = 0;
   RawToken previous_;
   bool after_kind_ = false;
+  /// Whether this is in the sequent or `where` of a search's unknown box, and in the labels of a sort there.
+  bool in_unknown_box_ = false;
+  bool in_labels_ = false;
   /// For each open bracket, whether it holds the arguments of a query form.
   std::vector<bool> in_form_;
 };

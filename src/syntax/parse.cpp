@@ -82,8 +82,8 @@ class ModuleParser {
   }
 
   /// Reads items up to the `}` of the block whose `{` was the last token.
-  template <class Item>
-  void block(std::vector<Item>& items, void (ModuleParser::*read_item)(std::vector<Item>&)) {
+  template <class Items>
+  void block(Items& items, void (ModuleParser::*read_item)(Items&)) {
     const auto open = tokens_.span(tokens_.LT(-1));
     const auto mistakes = mistakes_;
     if (depth_ == limits::nesting) {
@@ -91,7 +91,7 @@ class ModuleParser {
       return skip_block(tokens_);
     }
     ++depth_;
-    while (next() != G::RIGHT_BRACE && !leaves_block(std::is_same_v<Item, Declaration>))
+    while (next() != G::RIGHT_BRACE && !leaves_block(std::is_same_v<Items, std::vector<Declaration>>))
       (this->*read_item)(items);
     --depth_;
     // A mistake inside may well have taken the brace with it.
@@ -155,7 +155,8 @@ class ModuleParser {
   void declaration(std::vector<Declaration>& into) {
     if (next() == G::NET) return net<Statement>(into, &G::netHead, &ModuleParser::statement);
     if (next() == G::PROOF) return net<ProofLink>(into, &G::proofHead, &ModuleParser::link);
-    if (next() < G::IMPORT || next() > G::BOX || next() == G::WHERE) return command(into);
+    if (next() == G::NOISE && is_word(tokens_.LA(2))) return noise(into);
+    if (!starts_definition(next())) return command(into);
     simple_fragment([&](Builder build) { into.push_back(build.definition(parser_.definition())); });
   }
 
@@ -171,6 +172,21 @@ class ModuleParser {
     net.body = std::move(body);
     net.end = tokens_.span(tokens_.LT(-1));
     into.push_back({.span = since(first), .node = std::move(net)});
+  }
+
+  void noise(std::vector<Declaration>& into) {
+    const auto first = next_span();
+    Noise noise;
+    const auto outcome = fragment([&](Builder build) { noise = build.noise(parser_.noiseHead()); });
+    if (outcome != Outcome::skipped) block(noise, &ModuleParser::noise_rule);
+    if (outcome == Outcome::parsed) into.push_back({.span = since(first), .node = std::move(noise)});
+  }
+
+  void noise_rule(Noise& into) {
+    simple_fragment([&](Builder build) {
+      if (!is_word(next())) throw misplaced(tokens_, Place::noise);
+      build.add_rule(parser_.noiseRule(), into);
+    });
   }
 
   /// Reads a `for` with its body.
@@ -202,9 +218,9 @@ class ModuleParser {
     auto search = std::make_unique<Search>();
     bool has_block = false;
     const auto outcome = fragment([&](Builder build) {
-      const auto* head = parser_.searchHead();
-      has_block = head->stop->getType() == G::LEFT_BRACE;
-      *search = build.search(head);
+      const auto* rule = parser_.search();
+      has_block = rule->stop->getType() == G::LEFT_BRACE;
+      *search = build.search(rule->head);
     });
     if (has_block || outcome == Outcome::skipped_into_block) block(search->body, &ModuleParser::command);
     if (outcome == Outcome::parsed) into.push_back({.span = since(first), .node = std::move(*search)});
@@ -307,7 +323,7 @@ Entry classify_entry(std::string_view text) {
   Tokens tokens(file);
   const auto first = tokens.type(0);
   if (starts_declaration(first) || first == G::CONST || first == G::FOR || first == end_of_text ||
-      (first == G::GOAL && is_word(tokens.type(1)))) {
+      ((first == G::GOAL || first == G::NOISE) && is_word(tokens.type(1)))) {
     if (parses(std::string(text))) return Entry::declarations;
     if (parses(std::string(text) + "\n;")) return Entry::lacks_semicolon;
     Diagnostics diagnostics;

@@ -11,8 +11,8 @@ bool starts_fragment(Tokens& tokens, std::size_t at, bool in_brackets) {
   const auto next = tokens.type(at + 1);
   const bool has_subject = is_word(next) || next == G::STRING;
   if (starts_declaration(type) || type == G::CONST || type == G::DISCARD || type == G::CONCLUDE)
-    return has_subject &&
-           !(type == G::NET && (tokens.type(at + 2) == G::COMMA || tokens.type(at + 2) == G::RIGHT_PAREN));
+    return has_subject && !((type == G::NET || type == G::TYPE) &&
+                            (tokens.type(at + 2) == G::COMMA || tokens.type(at + 2) == G::RIGHT_PAREN));
   if (in_brackets || !tokens.starts_line(at) || !ends_operand(tokens.type(at - 1))) return false;
   if (type == G::FOR || type == G::IF || (type == G::GOAL && has_subject)) return true;
   return is_word(type) && (next == G::IS || next == G::TILDE || next == G::COMMA || next == G::LEFT_BRACKET ||
@@ -34,9 +34,10 @@ bool starts_body(Tokens& tokens, std::size_t at) {
 
 bool skip_fragment(Tokens& tokens, std::size_t start, std::size_t mistake) {
   const auto first = tokens.type(start);
-  const bool is_head = (first == G::NET || first == G::PROOF || first == G::FOR || first == G::IF ||
-                        first == G::GOAL || first == G::ELSE) &&
-                       tokens.type(start + 1) != G::IS;
+  const bool is_head =
+      (first == G::NET || first == G::PROOF || first == G::FOR || first == G::IF || first == G::GOAL ||
+       first == G::ELSE || (first == G::NOISE && is_word(tokens.type(start + 1)))) &&
+      tokens.type(start + 1) != G::IS;
   std::size_t brackets = 0;
   std::size_t braces = 0;
   std::size_t matches = 0;
@@ -55,7 +56,12 @@ bool skip_fragment(Tokens& tokens, std::size_t start, std::size_t mistake) {
         if (starts_body(tokens, at)) return stop(at, true);
         tried_body = true;
       }
-      if ((!is_head || starts_declaration(type)) && starts_fragment(tokens, at, brackets + braces > 0))
+      // An unknown of a search looks like a declaration.
+      constexpr TokenSet precedes_unknown{G::FOR, G::COMMA, G::NEXT_UNKNOWN, G::PURE, G::NET_CLASS};
+      const bool is_unknown = (type == G::BOX || type == G::NET) && !tokens.in_first_column(at) &&
+                              (first == G::GOAL || precedes_unknown(tokens.type(at - 1)));
+      if (!is_unknown && (!is_head || starts_declaration(type)) &&
+          starts_fragment(tokens, at, brackets + braces > 0))
         return stop(at, false);
     }
     if (type == G::MATCH) ++matches;
@@ -63,13 +69,16 @@ bool skip_fragment(Tokens& tokens, std::size_t start, std::size_t mistake) {
     if ((type == G::RIGHT_PAREN || type == G::RIGHT_BRACKET) && brackets > 0) --brackets;
     if (type == G::LEFT_BRACE) {
       const auto before = at > start ? tokens.type(at - 1) : 0;
-      const bool holds_labels = (before == G::COLON || before == G::IS) && tokens.type(at + 2) != G::IS;
+      constexpr TokenSet precedes_labels{G::COLON, G::IS, G::LEFT_PAREN, G::COMMA};
+      const bool holds_labels = (precedes_labels(before) && tokens.type(at + 2) != G::IS) ||
+                                (first == G::GOAL && tokens.type(at + 2) == G::COMMA);
       if (is_past && braces + matches == 0 && !holds_labels && (is_head || brackets == 0))
         return stop(at + 1, true);
       if (matches > 0) --matches;
       ++braces;
     }
-    if (type == G::RIGHT_BRACE) {
+    // No block ends before a comma.
+    if (type == G::RIGHT_BRACE && (braces > 0 || tokens.type(at + 1) != G::COMMA)) {
       if (braces == 0) return stop(at > start ? at : at + 1, false);
       --braces;
     }

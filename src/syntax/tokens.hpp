@@ -16,7 +16,7 @@ struct Lexeme {
   Kind kind = Kind::mistake;
   Span span;
   std::string_view text;
-  /// A `;` between the parts of a query form.
+  /// A `;` between the parts of a query form, or a `,` that ends an unknown box.
   bool separates = false;
   /// A reserved word that begins a top-level declaration and nothing else.
   bool starts_declaration = false;

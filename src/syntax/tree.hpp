@@ -107,10 +107,16 @@ struct Index {
   ExprPtr target;
   std::vector<Expr> indices;
 };
-/// What follows the first arguments of a query form: `I(arguments; others | conditions)`.
-struct FormParts {
-  std::vector<Expr> others;
+/// `items | conditions`, either of which may be empty.
+struct FormGroup {
+  std::vector<Expr> items;
   std::vector<Expr> conditions;
+};
+/// What follows the first items of a query form: `f(arguments | conditions; later[0]; later[1])`. Each form
+/// checks its own shape. The conditions of `I(A; B | C)` are those of `later[0]`.
+struct FormParts {
+  std::vector<Expr> conditions;
+  std::vector<FormGroup> later;
 };
 /// A call of a function, a net, a query form or `do`.
 struct Call {
@@ -121,6 +127,9 @@ struct Call {
 };
 struct List {
   std::vector<Expr> items;
+  /// `{sun, rain}`, which only a whole argument may be, for a `type` parameter. Its items are `String`s, and
+  /// it declares them as labels.
+  bool is_sort = false;
 };
 /// `for variable in expr`, or, with an empty variable, the filter `if expr`.
 struct Clause {
@@ -159,7 +168,7 @@ struct SortExpr {
   Span span;
   /// The labels of `{...}`, none of them `_`; empty for any other sort.
   std::vector<Pattern> labels;
-  /// Otherwise: a `Word` (`bit`, `qubit`, a type), a `Call` (`qudit(d)`) or a range.
+  /// Otherwise: a `Word` (`bit`, `qubit`, `any`, a type), a `Call` (`qudit(d)`) or a range.
   std::optional<Expr> expr;
 };
 
@@ -170,7 +179,7 @@ struct Typing {
 };
 
 struct Formula {
-  enum class Kind : std::uint8_t { atom, tensor, par, implication };
+  enum class Kind : std::uint8_t { atom, tensor, par, implication, comb };
   Kind kind = Kind::atom;
   /// Set by an atom's `-`, and flipped by each `^`.
   bool dual = false;
@@ -179,6 +188,8 @@ struct Formula {
   NameRef name;
   /// Of a connective: two or more, associated to the right. Parenthesized parts stay nested.
   std::vector<Formula> operands;
+  /// Of `tensor(F for ...)`, `par(F for ...)` or `comb(F -o G for ...)`. Its one operand is in their scope.
+  std::vector<Clause> clauses;
 };
 
 struct SequentExpr {
@@ -264,7 +275,10 @@ struct Import {
   Span path_span;
   bool is_standard = false;
   std::optional<Identifier> alias;
+  /// `with CHANNEL` or `with MODEL(values)`, in which the parameters are in scope.
   std::optional<NetRef> noise;
+  /// Those of `as NAME(parameters)`.
+  std::vector<Identifier> parameters;
 };
 struct Function {
   Identifier name;
@@ -277,7 +291,9 @@ struct Type {
 };
 struct Parameter {
   Identifier name;
+  /// `net N`, or `type S`; not both.
   bool is_net = false;
+  bool is_type = false;
 };
 /// A `box`, a `net` or a `proof`.
 struct Net {
@@ -288,6 +304,31 @@ struct Net {
   std::variant<BoxBody, Block, std::vector<ProofLink>> body;
   /// The closing brace of a `net` or `proof`.
   Span end;
+};
+/// `name = value`: an option of a search, or a setting of a noise model. Any name parses.
+struct Option {
+  Identifier name;
+  Expr value;
+};
+/// `cx`, `rx(θ)` or `_`. Its parameters are in scope in the rule's channel.
+struct NoiseGate {
+  Identifier name;
+  std::vector<Identifier> parameters;
+};
+/// `gates on qubits : channel;`
+struct NoiseRule {
+  Span span;
+  std::vector<NoiseGate> gates;
+  /// Empty without `on`.
+  std::vector<Expr> qubits;
+  NetRef channel;
+};
+/// `noise NAME(parameters) { settings and rules }`
+struct Noise {
+  Identifier name;
+  std::vector<Identifier> parameters;
+  std::vector<Option> settings;
+  std::vector<NoiseRule> rules;
 };
 struct Query {
   NetRef net;
@@ -306,20 +347,35 @@ struct Sweep {
   Expr list;
   std::vector<Declaration> body;
 };
-/// `a = start`, `a in [low, high]` or `a = start in [low, high]`.
+/// One of the things after the `for` of a search.
 struct Unknown {
+  /// A `bound` has exactly one unknown, of the last three kinds; no other search has any of those.
+  enum class Kind : std::uint8_t { number, box, pure_box, tables, net, classical_net, nonsignalling_net };
+  Kind kind = Kind::number;
+  Span span;
+  /// For `tables`, that word.
   Identifier name;
+  /// Of a number: `a = start`, `a in [low, high]` or `a = start in [low, high]`.
   std::optional<Expr> start;
   std::optional<Expr> bounds;
+  /// Of a box or a net: its name, sequent and `where`, with no parameters and an empty `Block` for a body.
+  std::optional<Net> heading;
+  /// Of a box: `= NET`.
+  std::optional<NetRef> start_net;
 };
-/// `maximize NET(args) : expr for unknowns`, or `minimize` or `solve`; then `;`, or a block like a
-/// sweep's, which runs with the values found.
+/// `GOAL NET(args) : objective for unknowns given constraints with options`, where a fit has `to records` in
+/// place of `: objective`. Then `;`, or a block like a sweep's, which runs with the values found.
 struct Search {
-  enum class Goal : std::uint8_t { maximize, minimize, solve };
+  enum class Goal : std::uint8_t { maximize, minimize, solve, fit, bound };
   Goal goal = Goal::maximize;
   NetRef net;
+  /// Of a fit, its records.
   Expr objective;
   std::vector<Unknown> unknowns;
+  /// Each is a `Chain` with one operator: `equal`, `less_equal` or `greater_equal`.
+  std::vector<Expr> constraints;
+  /// No name comes twice.
+  std::vector<Option> options;
   std::vector<Declaration> body;
 };
 /// A declaration that did not parse, with what it seems to declare, so that uses of it add no errors.
@@ -334,7 +390,7 @@ struct Declaration {
   /// The `///` lines before it, without their slashes and first space.
   std::string doc;
   /// A `Typing` is a `var`.
-  std::variant<Import, Const, Function, Type, Typing, Net, Query, Assert, Sweep, Search, Broken> node;
+  std::variant<Import, Const, Function, Type, Typing, Net, Query, Assert, Sweep, Search, Noise, Broken> node;
 };
 
 struct Module {

@@ -28,7 +28,8 @@ std::span<const FormHelp> form_helps() { return helps; }
 std::span<const std::string_view> query_forms() { return forms; }
 
 std::span<const std::string_view> goal_words() {
-  static constexpr auto words = std::to_array<std::string_view>({"maximize", "minimize", "solve"});
+  static constexpr auto words =
+      std::to_array<std::string_view>({"maximize", "minimize", "solve", "fit", "bound"});
   return words;
 }
 

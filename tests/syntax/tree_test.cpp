@@ -64,7 +64,12 @@ struct Shower {
     return fmt::format("{}[{}]", show(*n.target), show(n.indices));
   }
   std::string operator()(const Call& n) const {
-    const auto rest = n.form ? fmt::format("; {} | {}", show(n.form->others), show(n.form->conditions)) : "";
+    std::string rest;
+    if (n.form) {
+      if (!n.form->conditions.empty()) rest = " | " + show(n.form->conditions);
+      for (const auto& group : n.form->later)
+        rest += fmt::format("; {} | {}", show(group.items), show(group.conditions));
+    }
     return fmt::format("{}({}{})", n.callee.text.text(), show(n.arguments), rest);
   }
   std::string operator()(const List& n) const { return "[" + show(n.items) + "]"; }
@@ -121,11 +126,11 @@ TEST_CASE("operators bind as the reference says") {
 }
 
 TEST_CASE("tokens that depend on their neighbours") {
-  CHECK(expression("P(X<1|Y)") == "P({X < 1};  | Y)");
-  CHECK(expression("P(X <1|N=0)") == "P({X < 1};  | {N = 0})");
-  CHECK(expression("P(X[0]<-1|Y)") == "P({X[0] < {neg 1}};  | Y)");
-  CHECK(expression("P(A|-B == 1)") == "P(A;  | {{neg B} == 1})");
-  CHECK(expression("P(A|1>X)") == "P(A;  | {1 > X})");
+  CHECK(expression("P(X<1|Y)") == "P({X < 1} | Y)");
+  CHECK(expression("P(X <1|N=0)") == "P({X < 1} | {N = 0})");
+  CHECK(expression("P(X[0]<-1|Y)") == "P({X[0] < {neg 1}} | Y)");
+  CHECK(expression("P(A|-B == 1)") == "P(A | {{neg B} == 1})");
+  CHECK(expression("P(A|1>X)") == "P(A | {1 > X})");
   CHECK(expression("E(<0|*M*|+i>)") == "E({dirac(:0) * M * dirac(i:)})");
   CHECK(expression("|0><1| + |-i⟩⟨+-|") == "{dirac(0:1) + dirac(j:+-)}");
   CHECK(expression("5-o-offset") == "{5 - o - offset}");

@@ -130,8 +130,13 @@ void Resolver::expr(const Expr& whole, bool may_be_net) {
     label(string->label, whole.span);
   } else if (const auto* called = whole.as<Call>()) {
     call(called->callee, called->arguments, may_be_net);
-    if (called->form) exprs(called->form->others);
-    if (called->form) exprs(called->form->conditions);
+    if (called->form) {
+      exprs(called->form->conditions);
+      for (const auto& group : called->form->later) {
+        exprs(group.items);
+        exprs(group.conditions);
+      }
+    }
   } else if (const auto* parenthesized = whole.as<Parenthesized>()) {
     expr(*parenthesized->inner);
   } else if (const auto* unary = whole.as<Unary>()) {

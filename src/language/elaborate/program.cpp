@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "language/elaborate/not_built.hpp"
 #include "language/elaborate/sequents.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
@@ -71,7 +72,9 @@ void Program::declare(File& file, const Declaration& declaration) {
     return sort;
   };
   const auto& node = declaration.node;
+  if (const auto* noise = std::get_if<Noise>(&node)) not_built(noise->name.span, "a noise model");
   if (const auto* imported = std::get_if<Import>(&node)) {
+    if (!imported->parameters.empty()) not_built(imported->parameters[0].span, "an import with parameters");
     import(file, *imported);
   } else if (const auto* constant = std::get_if<Const>(&node)) {
     declare_constant(file, *constant, declaration.doc);

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "base/ids.hpp"
+#include "language/elaborate/not_built.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/work.hpp"
 
 namespace qpn {
 namespace {
@@ -50,6 +52,23 @@ Sort listed_sort(std::span<const syntax::Pattern> written) {
   return Sort::of(labels);
 }
 
+/// Calls `visit` with the scope of each round of an indexed formula's clauses.
+void each_round(std::span<const syntax::Clause> clauses, const Scope& scope, Evaluator& evaluator,
+                const std::function<void(const Scope&)>& visit) {
+  if (clauses.empty()) return visit(scope);
+  const auto& [variable, expr] = clauses.front();
+  if (variable.text.empty()) {
+    if (evaluator.evaluate(*expr, scope, [](const Value& value) { return as_truth(value); }))
+      each_round(clauses.subspan(1), scope, evaluator, visit);
+    return;
+  }
+  const auto items = evaluator.evaluate(*expr, scope, [](const Value& value) { return as_list(value); });
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    Work::spend(2);
+    each_round(clauses.subspan(1), scope.with(variable.text, items.at(i)), evaluator, visit);
+  }
+}
+
 }  // namespace
 
 Sort sort_of(const syntax::SortExpr& written, const Scope& scope) {
@@ -84,6 +103,8 @@ Heading::Heading(const NetDeclaration& declared, std::string net_title, Scope wi
       scope(std::move(with_parameters)),
       observer(type_observer),
       start_(declared.start) {
+  for (const auto& parameter : net.parameters)
+    if (parameter.is_type) not_built(parameter.name.span, "a `type` parameter");
   for (const auto& typing : net.where) {
     const auto sort = sort_of(typing.sort, scope);
     for (const auto& name : typing.names) sorts_[name.text] = sort;
@@ -124,17 +145,45 @@ void Heading::observe(Span span, Sort sort) const {
 }
 
 FormulaId Heading::formula(const syntax::Formula& written, Formulas& formulas, const NameTable& table) const {
+  return formula(written, scope, formulas, table);
+}
+
+FormulaId Heading::indexed(const syntax::Formula& written, const Scope& within, Formulas& formulas,
+                           const NameTable& table) const {
   using Kind = syntax::Formula::Kind;
+  std::vector<FormulaId> items;
+  Evaluator evaluator;
+  each_round(written.clauses, within, evaluator, [&](const Scope& round) {
+    items.push_back(formula(written.operands[0], round, formulas, table));
+  });
+  if (items.empty())
+    throw Error(Code::sequent, written.span, "an indexed formula needs at least one item, and this has none");
+  if (written.kind != Kind::comb)
+    return formulas.join(written.kind == Kind::tensor ? Formulas::Kind::tensor : Formulas::Kind::par, items);
+  // Each step is `F^ | G`, and the later steps join its `G`.
+  auto later = items.back();
+  for (auto step = items.rbegin() + 1; step != items.rend(); ++step)
+    later = formulas.par(formulas.left(*step), formulas.tensor(formulas.right(*step), later));
+  return later;
+}
+
+FormulaId Heading::formula(const syntax::Formula& written, const Scope& within, Formulas& formulas,
+                           const NameTable& table) const {
+  using Kind = syntax::Formula::Kind;
+  if (!written.clauses.empty()) {
+    const auto joined = indexed(written, within, formulas, table);
+    return written.dual ? formulas.dual(joined) : joined;
+  }
   std::vector<FormulaId> operands;
   if (written.kind == Kind::atom) {
     Evaluator evaluator;
-    for (const auto& name : names_of(written.name, evaluator, scope))
+    for (const auto& name : names_of(written.name, evaluator, within))
       operands.push_back(formulas.atom(table(name, written.name.span), Sign::positive));
     if (operands.empty() || written.name.discards)
       throw Error(Code::sequent, written.span, "a formula needs at least one name, and this has none");
   }
   for (const auto& operand : written.operands) {
-    operands.push_back(formula(operand, formulas, table));
+    operands.push_back(formula(operand, within, formulas, table));
     if (written.kind == Kind::implication && &operand != &written.operands.back())
       operands.back() = formulas.dual(operands.back());
   }

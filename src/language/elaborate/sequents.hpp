@@ -36,6 +36,11 @@ class Heading {
   std::vector<Span> name_spans;
 
  private:
+  FormulaId formula(const syntax::Formula& written, const Scope& within, Formulas& formulas,
+                    const NameTable& table) const;
+  FormulaId indexed(const syntax::Formula& written, const Scope& within, Formulas& formulas,
+                    const NameTable& table) const;
+
   std::uint32_t start_;
   mutable std::unordered_map<Symbol, std::optional<Sort>, Hash> sorts_;
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/scoped_value.hpp"
+#include "language/elaborate/not_built.hpp"
 #include "language/value/convert.hpp"
 
 namespace qpn {
@@ -43,8 +44,13 @@ Result optimum_of(const std::string& kind, std::span<const Setting> unknowns, do
 
 Searcher::Searcher(const Search& search, Scope scope) : search_(search), scope_(std::move(scope)) {
   constexpr std::size_t most_parameters = 200;
+  if (search.goal == Search::Goal::fit) not_built(search.net.span, "a fit");
+  if (search.goal == Search::Goal::bound) not_built(search.net.span, "a bound");
+  if (!search.constraints.empty()) not_built(search.constraints[0].span, "a search with constraints");
+  if (!search.options.empty()) not_built(search.options[0].name.span, "a search with options");
   Evaluator evaluator;
   for (const auto& unknown : search.unknowns) {
+    if (unknown.kind != Unknown::Kind::number) not_built(unknown.span, "a search over boxes");
     const auto within =
         unknown.bounds ? evaluator.evaluate(*unknown.bounds, scope_, bounds_of) : search::Parameter();
     const auto start = unknown.start ? evaluator.evaluate(*unknown.start, scope_) : Value(within.start);

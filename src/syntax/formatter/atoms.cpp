@@ -60,6 +60,8 @@ class Reader {
     std::size_t matches = 0;
     /// Whether a row of a `match` has passed its `=>`.
     bool in_result = false;
+    /// Whether it is an indexed formula that has reached its `for`.
+    bool in_clauses = false;
   };
   Level& level() { return open_.empty() ? file_level_ : open_.back(); }
 
@@ -109,10 +111,13 @@ class Reader {
       open(atom);
     } else if (lexeme.kind == Kind::punctuation || lexeme.kind == Kind::reserved) {
       if (is_outer) follow_statement(atom.text);
+      if (in_sequent_ && atom.text == "for" && !is_outer && !std::exchange(level().in_clauses, true))
+        ++in_index_;
       if (!in_sequent_ || in_index_ > 0 || !formula_sign(atom)) sign(atom);
     } else {
       operand(atom, is_outer);
     }
+    if (is_outer && in_search_) follow_search(atom, lexeme);
     previous_ = lexeme;
     program_.atoms.push_back(atom);
   }
@@ -134,6 +139,29 @@ class Reader {
     after_operand_ = false;
     has_colon_ = false;
     in_sequent_ = false;
+    in_search_ =
+        !in_model_ && (open_.empty() || !in_net_) && std::ranges::count(syntax::goal_words(), text) != 0;
+    section_ = {};
+    in_unknown_ = false;
+  }
+
+  /// Notes where the unknowns, constraints and options of a search begin.
+  void follow_search(Atom& atom, const syntax::Lexeme& lexeme) {
+    const auto text = atom.text;
+    // As a name, `given` or `with` would leave an operand behind it.
+    if (text == "for" || (is_any(text, {"given", "with"}) && !after_operand_)) {
+      atom.reason = Break::section;
+      section_ = text;
+      has_colon_ = true;
+      in_sequent_ = in_unknown_ = false;
+    } else if (is_any(text, {"box", "net"})) {
+      in_unknown_ = true;
+    } else if (text == ":" && in_unknown_) {
+      in_sequent_ = is_any(program_.atoms[program_.atoms.size() - 2].text, {"box", "net"});
+    } else if (text == "," && section_ == "for" && (lexeme.separates || !in_unknown_)) {
+      next_reason_ = Break::unknown;
+      in_sequent_ = in_unknown_ = false;
+    }
   }
 
   /// Notes where the sequent and the body of a statement or declaration begin.
@@ -151,11 +179,16 @@ class Reader {
 
   void open(Atom& atom) {
     if (atom.text == "{") {
-      const bool holds_labels = is_any(previous_.text, {":", "="});
+      const bool holds_labels =
+          is_any(previous_.text, {":", "="}) || (!after_operand_ && enclosing() == Bracket::parentheses);
       atom.opens = holds_labels ? Bracket::labels : level().matches > 0 ? Bracket::match : Bracket::block;
       if (atom.opens == Bracket::match) --level().matches;
       if (atom.opens == Bracket::block) {
-        if (open_.empty()) in_proof_ = opening_ == "proof";
+        if (open_.empty()) {
+          in_proof_ = opening_ == "proof";
+          in_model_ = opening_ == "noise";
+          in_net_ = in_proof_ || opening_ == "net";
+        }
         opening_ = {};
       }
     } else {
@@ -173,7 +206,9 @@ class Reader {
 
   void close(Atom& atom) {
     auto& opener = program_.atoms[open_.back().atom];
+    if (open_.back().in_clauses) --in_index_;
     open_.pop_back();
+    in_model_ = in_model_ && !open_.empty();
     opener.last = atom.last;
     if (opener.opens == Bracket::index) --in_index_;
     const bool is_padded = opener.opens == Bracket::match || opener.opens == Bracket::block;
@@ -184,7 +219,7 @@ class Reader {
   void operand(Atom& atom, bool is_outer) {
     const bool is_first = atom.text.data() == opening_.data();
     const bool is_keyword = std::exchange(kind_is_next_, false) || (is_outer && after_operand_) ||
-                            (is_first && following().kind == Kind::word) ||
+                            (is_first && !in_model_ && following().kind == Kind::word) ||
                             std::exchange(in_lollipop_, false);
     if (is_outer && after_operand_) atom.reason = infix_break(atom.text);
     after_operand_ = !is_keyword;
@@ -255,12 +290,19 @@ class Reader {
   /// The first token of the statement in hand; empty between statements.
   std::string_view opening_;
   syntax::Lexeme previous_;
-  /// The number of open indices.
+  /// The number of open indices and clauses, which hold expressions even within a sequent.
   std::size_t in_index_ = 0;
   bool after_operand_ = false;
   bool has_colon_ = false;
   bool in_sequent_ = false;
+  /// What the open top-level block is: a proof, a net or a proof, or a noise model.
   bool in_proof_ = false;
+  bool in_net_ = false;
+  bool in_model_ = false;
+  bool in_search_ = false;
+  /// Within a search: the last of `for`, `given` and `with`, and whether this is in an unknown box or net.
+  std::string_view section_;
+  bool in_unknown_ = false;
   bool in_lollipop_ = false;
   bool kind_is_next_ = false;
   bool next_is_tight_ = false;

@@ -11,6 +11,9 @@ namespace qpn::formatter {
 
 /// Why a line may break before a token. A long line breaks at the earliest of these that it has.
 enum class Break : std::uint8_t {
+  /// The `for`, `given` and `with` of a search, and then the commas between its unknowns.
+  section,
+  unknown,
   body,
   where,
   clause,

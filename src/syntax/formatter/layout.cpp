@@ -129,7 +129,9 @@ class Layout {
     const bool breaks_all = reason == Break::otherwise && parts.size() > 2;
     const auto outer = page_.indent();
     for (const auto& part : parts) {
-      if (part.first != range.first && (breaks_all || !stays_on_line(part, indent))) page_.start_line(indent);
+      const bool follows_broken_section = reason == Break::section && page_.indent() > indent;
+      if (part.first != range.first && (breaks_all || follows_broken_section || !stays_on_line(part, indent)))
+        page_.start_line(indent);
       phrase(part, page_.indent() == outer && indent > outer ? indent : page_.indent() + step);
     }
   }
