@@ -4,6 +4,7 @@
 #include "language/value/convert.hpp"
 #include "language/value/operators.hpp"
 #include "query/forms.hpp"
+#include "query/long_sums.hpp"
 #include "query/weights.hpp"
 
 namespace qpn {
@@ -20,17 +21,29 @@ class Expectation {
 
   Means of(const Value& value) {
     if (value.is_list() && value.is_symbolic()) return of_items(value);
-    const auto* series = value.object<Series>();
-    if (series == nullptr) return value.is_symbolic() ? of_table(value) : Means(evidence_.size(), value);
-    if (series->op == Operator::multiply) return of_product(series->terms);
-    Means total(evidence_.size());
-    for (const auto& term : series->terms)
-      std::ranges::transform(total, of(term), total.begin(),
-                             [](const Value& a, const Value& b) { return apply(Operator::add, a, b); });
-    return total;
+    if (value.object<Series>() == nullptr)
+      return value.is_symbolic() ? of_table(value) : Means(evidence_.size(), value);
+    const auto terms = terms_of(value);
+    auto means = of_many_terms(inquiry_, terms, evidence_);
+    return means ? std::move(*means) : term_by_term(terms);
   }
 
  private:
+  Means term_by_term(std::span<const Term> terms) {
+    Means total(evidence_.size());
+    std::vector<double> magnitudes(total.size());
+    for (const auto& term : terms) {
+      const auto means = term.value.object<Series>() != nullptr ? of_product(factors_of(term.value)) : of(term.value);
+      for (std::size_t row = 0; row < total.size(); ++row) {
+        const auto part = apply(Operator::multiply, means[row], term.coefficient);
+        magnitudes[row] += std::abs(*part.number());
+        total[row] = apply(Operator::add, total[row], part);
+      }
+    }
+    for (std::size_t row = 0; row < total.size(); ++row) total[row] = flush(*total[row].number(), magnitudes[row]);
+    return total;
+  }
+
   Means of_items(const Value& list) {
     std::vector<ListBuilder> lists(evidence_.size());
     for (std::size_t i = 0; i < list.size(); ++i) {
@@ -109,6 +122,7 @@ Result expectation(const Form& form) {
     throw Error(Code::arity, "`E` takes one expression").hint("for several, write a list: `E([A, B])`");
   Inquiry inquiry(form.subject, form.conditions, form.scope);
   const auto value = form.subject.evaluator.evaluate(form.targets[0], form.scope);
+  if (!value.is_symbolic()) form.subject.evaluator.refuse_hidden_name(form.targets[0]);
   Expectation expectation(inquiry);
   const auto means = Evaluator::located(form.targets[0].span, [&] { return expectation.of(value); });
   return conditional_table(inquiry, form.name, {}, expectation.evidence(),

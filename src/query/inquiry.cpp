@@ -77,9 +77,12 @@ Item item_of(Subject& subject, const Expr& expr, const Scope& scope) {
           fix(subject, names, constants, chain->operators[0] == Operator::is, chain->operands[1].span, item))
         return item;
       item.fixed.clear();
+    } else if (may_be_names && chain->operators[0] == Operator::is && !names.is_symbolic()) {
+      evaluator.refuse_hidden_name(left);
     }
   }
   const auto value = evaluator.unread(expr, scope);
+  if (!value.is_symbolic() && !(value.is_list() && value.size() == 0)) evaluator.refuse_hidden_name(expr);
   if (auto names = names_in(value))
     item.bare = std::move(*names);
   else

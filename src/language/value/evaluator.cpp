@@ -70,6 +70,7 @@ Value Evaluator::read(const Value& value) {
                   fmt::format("`{}` is quantum, so it has no value to read", names_->spelling(*name).text()))
           .hint(names_->is_query() ? "ask for its `state(...)`, or measure it in the net"
                                    : "measure it first, or list it after `on`");
+    ++reads_;
     return names_->read(*name);
   }
   if (!value.is_list() || !value.is_symbolic()) return defined(value);
@@ -138,22 +139,6 @@ Value Evaluator::chain(const Chain& chain, const Scope& scope) {
       total = apply(op, total, is_logical ? truth(next, scope) : evaluate(next, scope));
   }
   return total;
-}
-
-Value Evaluator::comparison(const Chain& chain, const Scope& scope) {
-  // A word or literal takes its meaning from the name on the other side, so that side goes first.
-  const auto is_literal = [&](const Expr& expr) {
-    if (const auto* identifier = expr.as<Word>()) {
-      const auto* local = scope.local(identifier->text);
-      return local != nullptr ? !local->is_symbolic() : !means_name(identifier->text, scope);
-    }
-    return expr.as<Number>() != nullptr || expr.as<String>() != nullptr || expr.as<Unary>() != nullptr;
-  };
-  const bool swaps = is_literal(chain.operands[0]) && !is_literal(chain.operands[1]);
-  const auto names = unread(chain.operands[swaps ? 1 : 0], scope);
-  const auto one = read(names);
-  const auto other = beside(names, chain.operands[swaps ? 0 : 1], scope);
-  return swaps ? apply(chain.operators[0], other, one) : apply(chain.operators[0], one, other);
 }
 
 Value Evaluator::conditional(const Conditional& conditional, std::size_t first, const Scope& scope) {

@@ -47,6 +47,10 @@ class Evaluator {
   /// Evaluates what `names` is compared with or given, taking words for its labels and checking literals.
   Value beside(const Value& names, const syntax::Expr& expr, const Scope& scope);
 
+  /// For an expression that has just been evaluated, and should have depended on names but does not: throws a
+  /// `sort` error if a variable in it hides one.
+  void refuse_hidden_name(const syntax::Expr& expr) const;
+
   [[nodiscard]] static bool is_function(Symbol word, const Scope& scope);
 
   /// Evaluates, then converts with a function of convert.hpp, so that its errors have a place too.
@@ -78,13 +82,19 @@ class Evaluator {
   [[nodiscard]] bool means_value(Symbol word, const Scope& scope) const;
   Value word(Symbol word, Span span, const Scope& scope);
   [[nodiscard]] Error unknown(Symbol word, Span span, const Scope& scope, std::string_view kind) const;
-  void check_label(Named name, Label label, Span span) const;
   Value call(const syntax::Expr& expr, const Scope& scope);
   Value call(const Definition& definition, const syntax::Call& call, Span span, const Scope& scope);
   Value requirement(const syntax::Expr& expr, const Scope& scope);
 
-  Value chain(const syntax::Chain& chain, const Scope& scope);
+  // In comparison.cpp
+  /// What a value may change with: nothing; loops and parameters; or the row of a table too.
+  enum class Fixity : std::uint8_t { written, constant, varies_by_row };
   Value comparison(const syntax::Chain& chain, const Scope& scope);
+  [[nodiscard]] bool is_literal(const syntax::Expr& expr, const Scope& scope) const;
+  void check_label(Named name, Label label, Span span) const;
+  void check_comparable(const Value& names, const Value& other, Fixity fixity, Span span) const;
+
+  Value chain(const syntax::Chain& chain, const Scope& scope);
   Value conditional(const syntax::Conditional& conditional, std::size_t first, const Scope& scope);
   Value match(const syntax::Match& match, const Scope& scope);
   Value index(const syntax::Index& index, Span span, const Scope& scope);
@@ -93,12 +103,19 @@ class Evaluator {
                       const std::vector<Value>& assumed);
 
   Names* names_;
+  /// How often a name has been read.
+  std::size_t reads_ = 0;
+  /// The last use of a variable that is spelt as a name of the queried net.
+  syntax::Identifier hiding_;
   /// Subjects whose patterns have been checked, which need not be done again for each row of a table.
   std::unordered_set<const syntax::Expr*> checked_matches_;
 };
 
 /// The names that `base` has with these indices, each an integer or a list of them; the last varies fastest.
 std::vector<Name> indexed_names(Symbol base, std::span<const Value> indices);
+
+/// The value of `true` or `false`. They come after everything else, since many networks have them as labels.
+std::optional<Value> truth_word(Symbol word);
 
 /// The value of a constant, which is computed on first use.
 const Value& value_of(const Definition& constant);

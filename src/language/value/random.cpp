@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "language/value/operators.hpp"
+#include "language/value/series.hpp"
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -14,8 +14,6 @@ namespace {
 
 /// Tables up to this size are left whole.
 constexpr double small_table = 64;
-/// Sums and products past this size wait to see whether their values are needed.
-constexpr double large_table = 1U << 15U;
 
 bool same(const WirePtr& a, const WirePtr& b) { return a == b || (a->name && a->name == b->name); }
 
@@ -91,12 +89,7 @@ Value tabulate(std::vector<Value> operands, const Lifted& function, bool passes_
 
 /// A constant or a `Random` with the same meaning.
 Value settle(const Value& value) {
-  if (const auto* series = value.object<Series>()) {
-    Value total = series->terms[0];
-    for (const auto& term : std::span(series->terms).subspan(1))
-      total = lift({total, term}, [&](auto values) { return apply(series->op, values[0], values[1]); });
-    return total;
-  }
+  if (const auto* series = value.object<Series>()) return tabulated(*series);
   if (!value.is_list() || !value.is_symbolic()) return value;
   std::vector<Value> items;
   for (std::size_t i = 0; i < value.size(); ++i) items.push_back(value.at(i));
@@ -145,13 +138,6 @@ Value tabulate(std::vector<Value> operands, const Lifted& function, bool passes_
     for (auto w = width; w-- > 0 && ++digits[w] == scope.wires[w]->size;) digits[w] = 0;
   }
   return width == 0 ? result->cells[0] : Value(std::move(result));
-}
-
-bool is_scalar(const Value& value) {
-  const auto* table = value.object<Random>();
-  const auto is_number = [](const Value& cell) { return cell.number() != nullptr; };
-  return table != nullptr ? std::ranges::all_of(table->cells, is_number)
-                          : is_number(value) || value.object<Series>() != nullptr;
 }
 
 }  // namespace
@@ -206,28 +192,16 @@ Value by_cases(const Value& subject, const std::function<Value(const Value&)>& r
   return chosen;
 }
 
-std::optional<Value> postpone(Operator op, const Value& left, const Value& right) {
-  const bool is_series = left.object<Series>() != nullptr || right.object<Series>() != nullptr;
-  if (is_series && op == Operator::subtract)
-    return apply(Operator::add, left, apply(Operator::negate, right));
-  if (op != Operator::add && op != Operator::multiply) {
-    if (!is_series || op != Operator::divide || right.number() == nullptr) return std::nullopt;
-    return apply(Operator::multiply, left, apply(op, 1.0, right));
-  }
+double rows_together(const Value& left, const Value& right) {
   std::vector<const Random*> tables;
-  if (!is_series && choose_tables({{left, right}}, tables).rows <= large_table) return std::nullopt;
-  if (!is_scalar(left) || !is_scalar(right)) return std::nullopt;
-  auto series = std::make_shared<Series>();
-  series->op = op;
-  for (const auto& operand : {left, right}) {
-    const auto* inner = operand.object<Series>();
-    if (inner != nullptr && inner->op == op)
-      series->terms.insert(series->terms.end(), inner->terms.begin(), inner->terms.end());
-    else
-      series->terms.push_back(operand);
-  }
-  Work::spend(series->terms.size());
-  return Value(std::move(series));
+  return choose_tables({{left, right}}, tables).rows;
+}
+
+bool widens_past_small(const Value& left, const Value& right) {
+  const auto *a = left.object<Random>(), *b = right.object<Random>();
+  if (a == nullptr || b == nullptr) return false;
+  const auto scope = joint_scope({{a, b}});
+  return scope.rows > small_table && scope.wires.size() > std::max(a->scope.size(), b->scope.size());
 }
 
 std::shared_ptr<const Random> distinct_values(const Value& value) {

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "base/diagnostic.hpp"
+#include "language/value/series.hpp"
 #include "language/value/value.hpp"
-#include "syntax/tree.hpp"
 
 /// Values that depend on classical names. An expression over many names would be one table of
 /// exponential size; here it becomes a circuit of small ones, because a table that grows too large is
@@ -42,12 +42,6 @@ struct Undefined : Object {
   Diagnostic why;
 };
 
-/// A sum or product whose distinct values are too many to list. An expectation need not list them.
-struct Series : Object {
-  syntax::Operator op = syntax::Operator::add;
-  std::vector<Value> terms;
-};
-
 Value random_name(Named name);
 
 using Lifted = std::function<Value(std::span<const Value>)>;
@@ -58,8 +52,10 @@ Value lift(std::vector<Value> operands, const Lifted& function);
 /// `result(v)`, which may be random itself, where v is the constant that `subject` turns out to be.
 Value by_cases(const Value& subject, const std::function<Value(const Value&)>& result);
 
-/// The operation as a `Series`, if it is arithmetic and its table would be very large.
-std::optional<Value> postpone(syntax::Operator op, const Value& left, const Value& right);
+/// How many rows a table of both values would have.
+double rows_together(const Value& left, const Value& right);
+/// Whether that table would be over more wires than either of theirs, and too large to be left whole.
+bool widens_past_small(const Value& left, const Value& right);
 
 /// Any value as a function of one wire with a different cell for each of its values. A constant has a
 /// wire of size 1 with no inputs.

@@ -26,27 +26,16 @@ const Definition* find_definition(Symbol word, const Scope& scope) {
   return found != nullptr ? *found : nullptr;
 }
 
-/// `true` and `false` come after everything else, since many networks have them as labels.
-std::optional<Value> truth_word(Symbol word) {
-  if (word.text() != "true" && word.text() != "false") return std::nullopt;
-  return Value::truth(word.text() == "true");
-}
-
-/// The label that a string or an integer, perhaps negated, spells.
-std::optional<Label> literal_label(const Expr& expr) {
-  if (const auto* string = expr.as<String>()) return string->label;
-  if (const auto* number = expr.as<Number>()) return Value(number->value).label();
-  const auto* unary = expr.as<Unary>();
-  if (unary == nullptr || unary->op != Operator::negate || unary->operand->as<Number>() == nullptr)
-    return std::nullopt;
-  return Value(-unary->operand->as<Number>()->value).label();
-}
-
 }  // namespace
 
 Value Names::form(const Expr& expr, const Scope& /*scope*/) {
   throw Error(Code::query, fmt::format("`{}(...)` can only be used in a query or an assert",
                                        expr.as<Call>()->callee.text.text()));
+}
+
+std::optional<Value> truth_word(Symbol word) {
+  if (word.text() != "true" && word.text() != "false") return std::nullopt;
+  return Value::truth(word.text() == "true");
 }
 
 const Value& value_of(const Definition& constant) {
@@ -73,7 +62,11 @@ bool Evaluator::means_value(Symbol word, const Scope& scope) const {
 }
 
 Value Evaluator::word(Symbol word, Span span, const Scope& scope) {
-  if (const auto* value = scope.local(word)) return *value;
+  if (const auto* value = scope.local(word)) {
+    if (!scope.in_function && names_ != nullptr && names_->is_query() && names_->has(word))
+      hiding_ = {word, span};
+    return *value;
+  }
   if (means_name(word, scope))
     return names_->has(word, false) ? Value(names_->find(Name(word), span)) : Family{word};
   const auto* definition = find_definition(word, scope);
@@ -87,6 +80,15 @@ Value Evaluator::word(Symbol word, Span span, const Scope& scope) {
     throw Error(Code::value,
                 fmt::format("`{0}` is a function, and needs its arguments: `{0}(...)`", word.text()));
   throw unknown(word, span, scope, names_ != nullptr ? "name, constant or label" : "constant or label");
+}
+
+void Evaluator::refuse_hidden_name(const Expr& expr) const {
+  const auto place = hiding_.span;
+  if (!place.known() || place.file != expr.span.file || place.begin < expr.span.begin || place.end > expr.span.end)
+    return;
+  throw Error(Code::sort, place,
+              fmt::format("`{}` is a variable here, which hides the name of the net", hiding_.text.text()))
+      .hint("give the variable another name");
 }
 
 Error Evaluator::unknown(Symbol word, Span span, const Scope& scope, std::string_view kind) const {
@@ -103,43 +105,6 @@ Error Evaluator::unknown(Symbol word, Span span, const Scope& scope, std::string
   if (error.diagnostic.hints.empty() && names_ != nullptr && names_->is_query())
     return std::move(error).hint("a query sees only the names in its net's sequent");
   return error;
-}
-
-void Evaluator::check_label(Named name, Label label, Span span) const {
-  if (!name.sort.is_quantum() && !name.sort.find(label))
-    throw not_a_label(label, {names_->spelling(name), name.sort}, span);
-}
-
-Value Evaluator::beside(const Value& names, const Expr& expr, const Scope& scope) {
-  if (const auto* list = expr.as<List>();
-      list != nullptr && names.is_list() && names.size() == list->items.size()) {
-    ListBuilder items;
-    for (std::size_t i = 0; i < names.size(); ++i) items.add(beside(names.at(i), list->items[i], scope));
-    return std::move(items).finish();
-  }
-  if (const auto* row = expr.as<NumberRow>();
-      row != nullptr && names.is_list() && names.size() == row->values.size()) {
-    for (std::size_t i = 0; i < names.size(); ++i)
-      if (const auto name = names.at(i); name.named() != nullptr && Value(row->values[i]).label())
-        check_label(*name.named(), *Value(row->values[i]).label(), expr.span);
-  }
-  const auto* name = names.named();
-  if (name == nullptr) return evaluate(expr, scope);
-  auto label = literal_label(expr);
-  if (const auto* identifier = expr.as<Word>()) {
-    const auto text = identifier->text;
-    const bool is_label = name->sort.find(Label(text)).has_value();
-    if (is_label && means_value(text, scope))
-      throw Error(Code::sort, expr.span,
-                  fmt::format("`{}` is both a label of `{}` and a value", text.text(),
-                              names_->spelling(*name).text()))
-          .hint(fmt::format("write `\"{0}\"` for the label, or `({0})` for the value", text.text()));
-    if (!means_value(text, scope))
-      label = !is_label && truth_word(text) ? truth_word(text)->label() : Label(text);
-  }
-  if (!label) return evaluate(expr, scope);
-  check_label(*name, *label, expr.span);
-  return *label;
 }
 
 Value Evaluator::call(const Expr& expr, const Scope& scope) {

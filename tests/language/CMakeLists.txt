@@ -1,0 +1,1 @@
+qpn_tests(language qpn_language)
