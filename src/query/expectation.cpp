@@ -33,14 +33,16 @@ class Expectation {
     Means total(evidence_.size());
     std::vector<double> magnitudes(total.size());
     for (const auto& term : terms) {
-      const auto means = term.value.object<Series>() != nullptr ? of_product(factors_of(term.value)) : of(term.value);
+      const auto means =
+          term.value.object<Series>() != nullptr ? of_product(factors_of(term.value)) : of(term.value);
       for (std::size_t row = 0; row < total.size(); ++row) {
         const auto part = apply(Operator::multiply, means[row], term.coefficient);
         magnitudes[row] += std::abs(*part.number());
         total[row] = apply(Operator::add, total[row], part);
       }
     }
-    for (std::size_t row = 0; row < total.size(); ++row) total[row] = flush(*total[row].number(), magnitudes[row]);
+    for (std::size_t row = 0; row < total.size(); ++row)
+      total[row] = flush(*total[row].number(), magnitudes[row]);
     return total;
   }
 

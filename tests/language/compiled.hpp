@@ -15,16 +15,18 @@ namespace qpn {
 struct Compiled {
   explicit Compiled(std::string text, std::map<std::string, std::string> others = {})
       : files(std::move(others)), program(sources, diagnostics, {.loader = [this](const std::string& path) {
-          if (!files.contains(path)) throw Error(Code::import, "no such file");
-          return files.at(path);
-        }}) {
+                                            if (!files.contains(path))
+                                              throw Error(Code::import, "no such file");
+                                            return files.at(path);
+                                          }}) {
     files["main.qpn"] = std::move(text);
     file = &program.open("main.qpn");
   }
 
   Value value(const std::string& text, Names* names = nullptr) {
     Work::reset();
-    return Evaluator(names).evaluate(syntax::parse_expression(sources.add("expression", text)), file->scope());
+    return Evaluator(names).evaluate(syntax::parse_expression(sources.add("expression", text)),
+                                     file->scope());
   }
 
   InstancePtr net(const std::string& text) {

@@ -63,15 +63,18 @@ TEST_CASE("a comparison of long arithmetic rounds as it does on constants, even 
     return text;
   };
   for (int round = 0; round < 40; ++round) {
-    const auto side = fmt::format("({} {} ({})) {} {}", sum(0, count - round % 2 * 3), pick({"+", "-"}),
-                                  sum(count - round % 3 * 2, count), pick({"/", "*"}), pick({"49", "-0.7", "1"}));
+    const auto side =
+        fmt::format("({} {} ({})) {} {}", sum(0, count - round % 2 * 3), pick({"+", "-"}),
+                    sum(count - round % 3 * 2, count), pick({"/", "*"}), pick({"49", "-0.7", "1"}));
     Dice read(names);
     std::vector<std::vector<std::uint32_t>> rows(12, std::vector<std::uint32_t>(count));
     for (auto& row : rows)
       for (auto& position : row) position = random() % 3;
     read.row = rows[0];
-    const auto threshold = round % 5 == 0 ? sum(0, 5) : fmt::format("{}", empty.value(side, &read).number()->real());
-    const auto event = fmt::format("{} {} {}", side, pick({"==", "!=", "<", "<=", ">", ">=", "~="}), threshold);
+    const auto threshold =
+        round % 5 == 0 ? sum(0, 5) : fmt::format("{}", empty.value(side, &read).number()->real());
+    const auto event =
+        fmt::format("{} {} {}", side, pick({"==", "!=", "<", "<=", ">", ">=", "~="}), threshold);
     INFO(event);
     read.row.clear();
     const Gates gates(empty.value(event, &read), count);

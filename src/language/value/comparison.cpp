@@ -55,7 +55,8 @@ bool Evaluator::is_literal(const Expr& expr, const Scope& scope) const {
     const auto* local = scope.local(identifier->text);
     return local != nullptr ? !local->is_symbolic() : !means_name(identifier->text, scope);
   }
-  if (const auto* item = expr.as<Index>()) return is_literal(*item->target, scope) && are_literals(item->indices);
+  if (const auto* item = expr.as<Index>())
+    return is_literal(*item->target, scope) && are_literals(item->indices);
   if (const auto* list = expr.as<List>()) return are_literals(list->items);
   if (const auto* group = expr.as<Parenthesized>()) return is_literal(*group->inner, scope);
   return expr.as<Number>() != nullptr || expr.as<String>() != nullptr || expr.as<Unary>() != nullptr ||
@@ -73,7 +74,8 @@ void Evaluator::check_comparable(const Value& names, const Value& other, Fixity 
   const auto* name = names.named();
   if (name == nullptr || name->sort.is_quantum()) return;
   if (const auto* second = other.named()) {
-    if (fixity == Fixity::varies_by_row || second->sort.is_quantum() || share_a_label(name->sort, second->sort))
+    if (fixity == Fixity::varies_by_row || second->sort.is_quantum() ||
+        share_a_label(name->sort, second->sort))
       return;
     throw Error(Code::sort, span,
                 fmt::format("`{}` and `{}` have no label in common: their sorts are `{}` and `{}`",

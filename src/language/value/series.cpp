@@ -69,7 +69,8 @@ Value saturating(const Value& value, Interval open) {
   std::vector<std::pair<const Series*, Interval>> steps;
   const Value* start = &value;
   for (const Series* series = nullptr; (series = start->object<Series>()) != nullptr; start = &series->left) {
-    const bool is_monotone = series->op == Operator::add || (scales(*series) && *series->right.number() != 0.0);
+    const bool is_monotone =
+        series->op == Operator::add || (scales(*series) && *series->right.number() != 0.0);
     if (series->table || !is_monotone) break;
     steps.emplace_back(series, open);
     open = preimage(series->op, open, *bounds_of(series->right));
@@ -77,9 +78,10 @@ Value saturating(const Value& value, Interval open) {
   Value total = lift({*start}, [&](auto values) { return saturated(values[0], open); });
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     const auto& series = *step->first;
-    const auto right = series.right.object<Series>() != nullptr
-                           ? saturating(series.right, preimage(series.op, step->second, *bounds_of(series.left)))
-                           : series.right;
+    const auto right =
+        series.right.object<Series>() != nullptr
+            ? saturating(series.right, preimage(series.op, step->second, *bounds_of(series.left)))
+            : series.right;
     total = lift({total, right}, [&](auto values) {
       return saturated(real_result(series.op, values[0].number()->real(), values[1].number()->real()),
                        step->second);
@@ -93,7 +95,8 @@ std::optional<Value> compare(Operator op, const Value& left, const Value& right)
   if (!a || !b || !a->is_finite() || !b->is_finite()) return std::nullopt;
   const auto against = [&](const Value& side, Interval other) {
     const double slack = op == Operator::near ? 2 * tolerance : 0;
-    return side.object<Series>() != nullptr ? saturating(side, {other.low - slack, other.high + slack}) : side;
+    return side.object<Series>() != nullptr ? saturating(side, {other.low - slack, other.high + slack})
+                                            : side;
   };
   return lift({against(left, *b), against(right, *a)},
               [&](auto values) { return apply(op, values[0], values[1]); });
@@ -112,7 +115,8 @@ Series::~Series() {
 
 std::optional<Value> postpone(Operator op, const Value& left, const Value& right) {
   const bool is_series = left.object<Series>() != nullptr || right.object<Series>() != nullptr;
-  if (Operator::equal <= op && op <= Operator::near) return is_series ? compare(op, left, right) : std::nullopt;
+  if (Operator::equal <= op && op <= Operator::near)
+    return is_series ? compare(op, left, right) : std::nullopt;
   const bool adds = op == Operator::add || op == Operator::subtract;
   const bool divides = op == Operator::divide && right.number() != nullptr && *right.number() != 0.0;
   if (!adds && op != Operator::multiply && !(divides && is_series)) return std::nullopt;
@@ -131,11 +135,13 @@ const Value& tabulated(const Series& series) {
   if (series.table) return *series.table;
   const Work::Descent descent;
   std::vector<const Series*> steps{&series};
-  for (const Series* inner = nullptr; (inner = steps.back()->left.object<Series>()) != nullptr && !inner->table;)
+  for (const Series* inner = nullptr;
+       (inner = steps.back()->left.object<Series>()) != nullptr && !inner->table;)
     steps.push_back(inner);
   Value total = steps.back()->left;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step)
-    total = lift({total, (*step)->right}, [&](auto values) { return apply((*step)->op, values[0], values[1]); });
+    total =
+        lift({total, (*step)->right}, [&](auto values) { return apply((*step)->op, values[0], values[1]); });
   return series.table.emplace(std::move(total));
 }
 

@@ -84,7 +84,8 @@ Value Evaluator::word(Symbol word, Span span, const Scope& scope) {
 
 void Evaluator::refuse_hidden_name(const Expr& expr) const {
   const auto place = hiding_.span;
-  if (!place.known() || place.file != expr.span.file || place.begin < expr.span.begin || place.end > expr.span.end)
+  if (!place.known() || place.file != expr.span.file || place.begin < expr.span.begin ||
+      place.end > expr.span.end)
     return;
   throw Error(Code::sort, place,
               fmt::format("`{}` is a variable here, which hides the name of the net", hiding_.text.text()))
