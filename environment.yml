@@ -14,6 +14,8 @@ dependencies:
   - antlr=4.13.1
   - antlr-cpp-runtime=4.13.1
   - cli11=2.7
+  - coin-or-clp=1.17
+  - dsdp=5.8
   - eigen=3.4
   - fast_float=8.1
   - fmt=12.2

@@ -32,3 +32,29 @@ endfunction()
 
 qpn_import_library(pugixml pugixml.hpp)
 qpn_import_library(z zlib.h)
+
+# qpn_solver(name header folder) makes the target name::solver, for a library that is loaded when it is first needed.
+# The target links nothing. It gives the header, and the name to load as QPN_NAME_LIBRARY.
+function(qpn_solver name header folder)
+  string(TOUPPER ${name} upper)
+  find_path(${upper}_INCLUDE_DIR ${header} PATH_SUFFIXES ${folder} REQUIRED)
+  find_library(${upper}_SHARED ${name} REQUIRED)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${upper}_SHARED} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" soname "${headers}")
+  cmake_path(GET ${upper}_SHARED PARENT_PATH place)
+  add_library(${name}::solver INTERFACE IMPORTED)
+  target_include_directories(${name}::solver INTERFACE ${${upper}_INCLUDE_DIR})
+  target_compile_definitions(${name}::solver INTERFACE QPN_${upper}_LIBRARY="${soname}")
+  target_link_libraries(${name}::solver INTERFACE ${CMAKE_DL_LIBS})
+  if(NOT place MATCHES "^(/usr)?/lib")
+    target_link_options(${name}::solver INTERFACE LINKER:-rpath,${place})
+    # An installation bundles it.
+    add_library(${name}::runtime SHARED IMPORTED)
+    set_target_properties(${name}::runtime PROPERTIES IMPORTED_LOCATION ${place}/${soname} IMPORTED_SONAME ${soname})
+  endif()
+endfunction()
+
+qpn_solver(Clp Clp_C_Interface.h coin)
+qpn_solver(dsdp dsdp5.h dsdp)
+# These two print DSDP's errors to standard output, unless it finds ours first.
+target_link_options(dsdp::solver INTERFACE LINKER:--export-dynamic-symbol=DSDPError,--export-dynamic-symbol=DSDPFError)

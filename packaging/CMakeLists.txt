@@ -25,6 +25,13 @@ install(FILES ../README.md ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} O
 set(bundled ${CMAKE_INSTALL_LIBDIR}/qpn)
 install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
 install(TARGETS qpnc qpn EXPORT qpn RUNTIME_DEPENDENCY_SET libraries)
+foreach(solver Clp::runtime dsdp::runtime)
+  if(TARGET ${solver})
+    get_target_property(file ${solver} IMPORTED_LOCATION)
+    install(CODE "file(INSTALL ${file} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${bundled}\" FOLLOW_SYMLINK_CHAIN)")
+    install(IMPORTED_RUNTIME_ARTIFACTS ${solver} RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundled})
+  endif()
+endforeach()
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundled}
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread)\\.so" POST_EXCLUDE_REGEXES "^(/usr)?/lib")
 
@@ -64,6 +71,8 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS graphviz)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libeigen3-dev)
 if(CMAKE_CXX_COMPILER MATCHES "^/usr/bin/")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # They are loaded and not linked, so dpkg-shlibdeps misses them.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "coinor-libclp1, libdsdp-5.8gf")
 else()
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)")
 endif()

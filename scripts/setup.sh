@@ -7,7 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 debian_packages=(
   g++ cmake ninja-build pkg-config antlr4 libantlr4-runtime-dev libcli11-dev libeigen3-dev libfast-float-dev
   libfmt-dev libedit-dev libnlopt-dev nlohmann-json3-dev libopenblas-dev libpugixml-dev libtbb-dev
-  zlib1g-dev graphviz libopenmpi-dev libbenchmark-dev doctest-dev librapidcheck-dev python3
+  libdsdp-dev coinor-libclp-dev zlib1g-dev graphviz libopenmpi-dev libbenchmark-dev doctest-dev librapidcheck-dev
+  python3
 )
 
 fail() {
