@@ -14,6 +14,21 @@ namespace {
 /// A weak pointer holds on to its table's own few bytes too.
 constexpr std::size_t bytes_of_empty_forms = 400;
 
+/// The rounding of an eigenvalue is that of the largest one that its basis states take part in.
+double eigenvalue_loss(const Kraus& operators, const Matrix& choi) {
+  double loss = 1;
+  for (const Matrix& matrix : operators) {
+    double eigenvalue = 0, diagonal = 0;
+    for (std::size_t at = 0; at < choi.rows; ++at) {
+      const double share = std::norm(matrix(at % matrix.rows, at / matrix.rows));
+      eigenvalue += share;
+      if (share > 0) diagonal = std::max(diagonal, choi(at, at).real());
+    }
+    if (eigenvalue > 0) loss = std::max(loss, diagonal / eigenvalue);
+  }
+  return loss;
+}
+
 Conversions::Amplitudes stacked_kraus_operators(const Operations& operations, const Shape& shape) {
   Conversions::Amplitudes result;
   std::vector<Kraus> lists;
@@ -23,6 +38,8 @@ Conversions::Amplitudes stacked_kraus_operators(const Operations& operations, co
     std::erase_if(list, [](const Matrix& matrix) {
       return std::ranges::all_of(matrix.entries, [](Complex z) { return z == 0.0; });
     });
+    if (const auto* choi = std::get_if<Choi>(&operation))
+      result.loss = std::max(result.loss, eigenvalue_loss(list, choi->matrix));
     result.kraus_count = std::max<std::uint32_t>(result.kraus_count, list.size());
   }
   const std::size_t size = shape.dimension_in() * shape.dimension_out();

@@ -9,14 +9,20 @@
 
 namespace qpn::engine {
 
+/// A table in amplitudes.
+template <class C>
+struct StackedKraus {
+  /// Over classical inputs, classical outputs, Kraus operators, quantum outputs and quantum inputs.
+  std::vector<C> entries;
+  std::uint32_t kraus_count = 1;
+  /// How many times less precise than a double some operator is, having come from a small eigenvalue.
+  double loss = 1;
+};
+
 /// Tables as tensors, each converted once for as long as it lives. What is returned is good until `trim`.
 class Conversions {
  public:
-  struct Amplitudes {
-    /// Over classical inputs, classical outputs, Kraus operators, quantum outputs and quantum inputs.
-    std::vector<Complex> entries;
-    std::uint32_t kraus_count = 1;
-  };
+  using Amplitudes = StackedKraus<Complex>;
 
   /// In Hermitian coordinates, over classical inputs, classical outputs, quantum inputs and quantum
   /// outputs. For `Probabilities` and `Operations`, as is the next.

@@ -1,11 +1,12 @@
 #include "engine/coordinates.hpp"
 
-#include "engine/scaled.hpp"
-
 namespace qpn::engine {
 namespace {
 
-Complex times_i(Complex z) { return {-z.imag(), z.real()}; }
+template <class C>
+C times_i(const C& z) {
+  return {-z.imag(), z.real()};
+}
 
 }  // namespace
 
@@ -28,8 +29,8 @@ Coordinates::Coordinates(const Shape& shape)
 
 /// For each wire in turn, calls `mix` on each two entries that are (i, j) and (j, i) on it, with i < j,
 /// and sets to zero what cancels.
-template <class Mix>
-void Coordinates::mix_mirrored_entries(Complex* matrix, Mix mix) const {
+template <class C, class Mix>
+void Coordinates::mix_mirrored_entries(C* matrix, Mix mix) const {
   const std::size_t n = dimension();
   std::size_t stride = n;
   for (std::size_t wire = 0; wire < dimensions_.size(); ++wire) {
@@ -38,14 +39,14 @@ void Coordinates::mix_mirrored_entries(Complex* matrix, Mix mix) const {
     for (std::size_t row = 0; row < n; ++row) {
       const std::size_t i = row / stride % d;
       for (std::size_t j = i + 1; j < d; ++j) {
-        Complex* const upper = matrix + row * n + j * stride;
-        Complex* const lower = matrix + (row + (j - i) * stride) * n + i * stride;
+        C* const upper = matrix + row * n + j * stride;
+        C* const lower = matrix + (row + (j - i) * stride) * n + i * stride;
         for (std::size_t block = 0; block < n; block += d * stride) {
           for (std::size_t at = block; at < block + stride; ++at) {
-            Complex &u = upper[at], &v = lower[at];
-            if (u == 0.0 && v == 0.0) continue;
+            C &u = upper[at], &v = lower[at];
+            if (u == C{} && v == C{}) continue;
             mix(u, v, wire < inputs_);
-            const double terms = std::max(magnitude(u), magnitude(v));
+            const auto terms = std::max(magnitude(u), magnitude(v));
             u = flush(u, terms);
             v = flush(v, terms);
           }
@@ -55,10 +56,11 @@ void Coordinates::mix_mirrored_entries(Complex* matrix, Mix mix) const {
   }
 }
 
-void Coordinates::to_real(Complex* choi, double* real) const {
+template <class R>
+void Coordinates::to_real(ComplexOf<R>* choi, R* real) const {
   // An input applies the map to a basis operator; an output takes that operator's coefficient.
-  mix_mirrored_entries(choi, [](Complex& u, Complex& v, bool input) {
-    const Complex sum = u + v, turned = times_i(u - v);
+  mix_mirrored_entries(choi, [](auto& u, auto& v, bool input) {
+    const auto sum = u + v, turned = times_i(u - v);
     u = input ? sum : 0.5 * sum;
     v = input ? turned : -0.5 * turned;
   });
@@ -66,17 +68,27 @@ void Coordinates::to_real(Complex* choi, double* real) const {
     for (const std::size_t column : columns_) real[row + column] = (choi++)->real();
 }
 
-Matrix Coordinates::to_choi(const double* real) const {
-  Matrix choi(dimension(), dimension());
-  Complex* next = choi.entries.data();
+template <class R>
+void Coordinates::to_choi(const R* real, ComplexOf<R>* choi) const {
+  ComplexOf<R>* next = choi;
   for (const std::size_t row : rows_)
     for (const std::size_t column : columns_) *next++ = real[row + column];
-  mix_mirrored_entries(choi.entries.data(), [](Complex& u, Complex& v, bool input) {
-    const Complex plus = u + times_i(v), minus = u - times_i(v);
+  mix_mirrored_entries(choi, [](auto& u, auto& v, bool input) {
+    const auto plus = u + times_i(v), minus = u - times_i(v);
     u = input ? 0.5 * minus : plus;
     v = input ? 0.5 * plus : minus;
   });
+}
+
+Matrix Coordinates::to_choi(const double* real) const {
+  Matrix choi(dimension(), dimension());
+  to_choi(real, choi.entries.data());
   return choi;
 }
+
+template void Coordinates::to_real(Complex*, double*) const;
+template void Coordinates::to_real(BigComplex*, BigFloat*) const;
+template void Coordinates::to_choi(const double*, Complex*) const;
+template void Coordinates::to_choi(const BigFloat*, BigComplex*) const;
 
 }  // namespace qpn::engine

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/scaled.hpp"
 #include "qbn/table.hpp"
 
 namespace qpn::engine {
@@ -20,12 +21,15 @@ class Coordinates {
   [[nodiscard]] std::size_t size() const { return dimension() * dimension(); }
 
   /// Spoils `choi`.
-  void to_real(Complex* choi, double* real) const;
+  template <class R>
+  void to_real(ComplexOf<R>* choi, R* real) const;
+  template <class R>
+  void to_choi(const R* real, ComplexOf<R>* choi) const;
   [[nodiscard]] Matrix to_choi(const double* real) const;
 
  private:
-  template <class Mix>
-  void mix_mirrored_entries(Complex* matrix, Mix mix) const;
+  template <class C, class Mix>
+  void mix_mirrored_entries(C* matrix, Mix mix) const;
 
   std::vector<std::uint32_t> dimensions_;
   std::size_t inputs_;

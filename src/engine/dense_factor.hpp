@@ -22,13 +22,11 @@ struct DenseFactor {
 
   /// To within rounding.
   [[nodiscard]] bool is_constant_along(std::size_t a) const {
-    constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
     const std::size_t run = stride(a), block = run * length(a), total = size();
     for (std::size_t start = 0; start < total; start += block)
       for (std::size_t at = start + run; at < start + block; at += run)
         for (std::size_t k = 0; k < run; ++k)
-          if (magnitude(entries[at + k] - entries[start + k]) > rounding * magnitude(entries[start + k]))
-            return false;
+          if (!are_alike(entries[at + k], entries[start + k])) return false;
     return true;
   }
 
@@ -54,6 +52,14 @@ struct DenseFactor {
   }
 
  private:
+  static bool are_alike(const T& a, const T& b) {
+    if constexpr (tensor::is_big<T>) {
+      return flush(a - b, magnitude(b)) == T{};
+    } else {
+      return magnitude(a - b) <= 8 * std::numeric_limits<double>::epsilon() * magnitude(b);
+    }
+  }
+
   [[nodiscard]] std::size_t length(std::size_t a) const { return domains.size(indices[a]); }
   [[nodiscard]] std::size_t stride(std::size_t a) const {
     return domains.size(std::span(indices).subspan(a + 1));

@@ -2,57 +2,29 @@
 
 #include <fmt/format.h>
 
-#include "base/diagnostic.hpp"
-#include "base/limits.hpp"
-#include "engine/coordinates.hpp"
+#include "engine/choice.hpp"
 #include "engine/marginals.hpp"
+#include "engine/precision/evaluation.hpp"
+#include "engine/precision/signs.hpp"
 #include "engine/pruner.hpp"
-#include "engine/zeros.hpp"
 
 namespace qpn {
 
-using engine::Asked;
+using engine::Evaluation;
 using engine::MethodSelector;
 using engine::Model;
-using engine::Reading;
-using engine::SimplifiedNetwork;
-using engine::weight_of;
+using engine::Readout;
 using tensor::Contraction;
-using tensor::Task;
 
 namespace {
 
-void check_size(double numbers) {
-  if (numbers > limits::table)
-    throw Error(Code::limit,
-                fmt::format("this answer would have {:.3g} numbers, and the limit is 2^26", numbers))
-        .hint("ask about fewer names, or fix the values of some");
+std::vector<Weight> weights_of(const Contraction<double>& values, const Model& model) {
+  std::vector<Weight> weights(values.mantissas.size());
+  for (std::size_t at = 0; at < weights.size(); ++at)
+    if (values.mantissas[at] > 0 || (values.mantissas[at] < 0 && model.is_signed))
+      weights[at] = balanced({values.mantissas[at], values[at].exponent + model.exponent});
+  return weights;
 }
-
-/// A model's network, for choosing values of the wires that it asks for.
-struct Chooser {
-  Weight evidence;
-  /// Owns the likelihoods that the network borrows.
-  Model model;
-  SimplifiedNetwork<double> simplified;
-  std::vector<Reading> readings;
-  Asked asked;
-
-  /// Turns rows of positions of `asked.indices` into rows of values of the wires.
-  [[nodiscard]] std::vector<std::uint32_t> values_at(const std::vector<std::uint32_t>& positions,
-                                                     std::size_t rows) const {
-    std::vector<std::uint32_t> values;
-    values.reserve(rows * readings.size());
-    for (std::size_t row = 0; row < rows; ++row) {
-      for (std::size_t at = 0; at < readings.size(); ++at) {
-        const std::uint32_t slot = asked.slots[at];
-        values.push_back(
-            readings[at].values[slot == tensor::no_index ? 0 : positions[row * asked.indices.size() + slot]]);
-      }
-    }
-    return values;
-  }
-};
 
 }  // namespace
 
@@ -68,43 +40,14 @@ struct Engine::State {
       caches.settings.explain(fmt::format("pruned: {} of {} boxes remain",
                                           model.steps.size() - question.likelihoods.size(),
                                           net.nodes.size() + question.derived.nodes.size()));
+    if (model.is_signed) push_signs_back(model);
     return model;
   }
 
-  /// Nothing if the evidence is impossible.
-  std::optional<Chooser> chooser(const Qbn& net, const Question& question, std::span<const NameId> names,
-                                 std::optional<std::size_t> samples) {
-    const bool certain = question.observed.empty() && question.likelihoods.empty();
-    const Weight evidence = certain ? Weight{1, 0} : weight_of(contract(prune(net, question, {}))[0], 0);
-    if (evidence.mantissa == 0) return std::nullopt;
-    Model model = prune(net, question, names);
-    SimplifiedNetwork<double> simplified = MethodSelector(model, Task::maximize, caches, samples).take();
-    if (simplified.zero) return std::nullopt;
-    simplified.exponent += model.exponent;
-    std::vector<Reading> readings = simplified.readings(model.asked);
-    Asked asked(readings, simplified.network.shape());
-    return Chooser{evidence, std::move(model), std::move(simplified), std::move(readings), std::move(asked)};
-  }
-
-  /// The model's tensor over all the values and Hermitian coordinates of its open wires.
-  Contraction<double> contract(const Model& model) {
-    const std::vector<engine::Wire> open = model.open();
-    double size = 1;
-    for (const engine::Wire wire : open)
-      size *= std::pow(model.wires[wire].size, model.wires[wire].quantum ? 2 : 1);
-    check_size(size);
-    const SimplifiedNetwork<double> simplified = MethodSelector(model, Task::contract, caches).take();
-    if (simplified.zero) return {std::vector<double>(static_cast<std::size_t>(size)), {0}};
-    const std::vector<Reading> readings = simplified.readings(open);
-    const Asked asked(readings, simplified.network.shape());
-    const engine::Evaluation<double> evaluation{
-        .of = [&](const auto& network) { return caches.contractor.contract(network, asked.indices); },
-        .exponent = simplified.exponent,
-        .probabilities = open.size() == model.asked.size()};
-    auto values = spread(with_exact_zeros(simplified.network, evaluation), std::span(readings),
-                         simplified.network.shape());
-    for (std::int64_t& exponent : values.exponents) exponent += simplified.exponent + model.exponent;
-    return values;
+  Contraction<double> precise(const Model& model, Readout::Kind kind) {
+    Evaluation evaluation(model, kind, caches);
+    MethodSelector selector(model, tensor::Task::contract, caches);
+    return evaluation.precise(selector);
   }
 };
 
@@ -119,26 +62,50 @@ tensor::Settings& Engine::settings() { return state_->caches.settings; }
 void Engine::insist_on(Method method) { state_->caches.method = method; }
 
 std::vector<Weight> Engine::joint(const Qbn& net, const Question& question, std::span<const NameId> open) {
-  const Contraction<double> values = state_->contract(state_->prune(net, question, open));
-  std::vector<Weight> weights(values.mantissas.size());
-  for (std::size_t at = 0; at < weights.size(); ++at) weights[at] = weight_of(values[at], 0);
-  return weights;
+  if (open.empty() && question.observed.empty() && question.likelihoods.empty()) return {{1}};
+  const Model model = state_->prune(net, question, open);
+  return weights_of(state_->precise(model, Readout::Kind::table), model);
+}
+
+Estimate Engine::estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open) {
+  const Model model = state_->prune(net, question, open);
+  Evaluation evaluation(model, Readout::Kind::table, state_->caches);
+  MethodSelector selector(model, tensor::Task::contract, state_->caches);
+  auto [values, error] = evaluation.estimate(selector);
+  error.absolute.exponent += model.exponent;
+  error.amplitude = error.amplitude * root_of({1, model.exponent});
+  return {weights_of(values, model), error};
+}
+
+std::optional<std::vector<BigFloat>> Engine::big_joint(const Qbn& net, const Question& question,
+                                                       std::span<const NameId> open, unsigned variant,
+                                                       double seconds) {
+  const Model model = state_->prune(net, question, open);
+  auto values = Evaluation(model, Readout::Kind::table, state_->caches).big(variant, seconds * 1e9);
+  if (values)
+    for (BigFloat& value : *values) value = shifted(value, model.exponent);
+  return values;
 }
 
 std::vector<ScaledMatrix> Engine::operators(const Qbn& net, const Question& question,
                                             std::span<const NameId> open, std::span<const NameId> quantum_in,
                                             std::span<const NameId> quantum_out) {
   const Model model = state_->prune(net, question, open, quantum_in, quantum_out);
-  Contraction<double> values = state_->contract(model);
-  const engine::Coordinates coordinates(quantum_shape(model));
+  Contraction<double> values = state_->precise(model, Readout::Kind::matrices);
+  const std::size_t side = Readout(model, Readout::Kind::matrices).side();
   std::vector<ScaledMatrix> result;
-  for (const std::int64_t exponent : engine::align_runs(values, coordinates.size())) {
-    Matrix matrix = coordinates.to_choi(&values.mantissas[result.size() * coordinates.size()]);
+  const double* next = values.mantissas.data();
+  for (const std::int64_t exponent : engine::align_runs(values, 2 * side * side)) {
+    Matrix matrix(side, side);
+    for (Complex& entry : matrix.entries) {
+      entry = {next[0], next[1]};
+      next += 2;
+    }
     // A positive matrix is zero all along the row and the column of a zero on its diagonal.
-    for (std::size_t i = 0; i < matrix.rows; ++i)
+    for (std::size_t i = 0; i < side; ++i)
       if (matrix(i, i).real() <= 0)
-        for (std::size_t j = 0; j < matrix.rows; ++j) matrix(i, j) = matrix(j, i) = 0;
-    result.push_back({std::move(matrix), exponent});
+        for (std::size_t j = 0; j < side; ++j) matrix(i, j) = matrix(j, i) = 0;
+    result.push_back({std::move(matrix), exponent + model.exponent});
   }
   return result;
 }
@@ -148,22 +115,24 @@ Marginals Engine::marginals(const Qbn& net, const Question& question, std::span<
 }
 
 Explanation Engine::most_probable(const Qbn& net, const Question& question, std::span<const NameId> names) {
-  const auto chooser = state_->chooser(net, question, names, std::nullopt);
-  if (!chooser) return {};
-  const auto maximum =
-      state_->caches.contractor.maximize(chooser->simplified.network, chooser->asked.indices);
-  return {chooser->evidence, chooser->values_at(maximum.values, 1),
-          weight_of(maximum.weight, chooser->simplified.exponent)};
+  const Weight evidence = joint(net, question, {})[0];
+  if (is_zero(evidence)) return {};
+  const auto joint_of = [&](std::span<const std::uint32_t> values) {
+    Question chosen = question;
+    for (std::size_t at = 0; at < names.size(); ++at) chosen.observed.push_back({names[at], values[at]});
+    // Not through `prune`, whose trimming would free what the caller's network borrows.
+    const Model model = state_->pruner.prune(net, chosen, {});
+    return weights_of(state_->precise(model, Readout::Kind::table), model)[0];
+  };
+  return find_most_probable(state_->prune(net, question, names), evidence, joint_of, state_->caches);
 }
 
 Samples Engine::sample(const Qbn& net, const Question& question, std::span<const NameId> names,
                        std::size_t count, std::uint64_t seed) {
-  check_size(static_cast<double>(count) * static_cast<double>(names.size()));
-  const auto chooser = state_->chooser(net, question, names, count);
-  if (!chooser) return {};
-  const auto draws =
-      state_->caches.contractor.sample(chooser->simplified.network, chooser->asked.indices, count, seed);
-  return {chooser->evidence, chooser->values_at(draws.values, count)};
+  engine::check_answer_size(static_cast<double>(count) * static_cast<double>(names.size()));
+  const Weight evidence = joint(net, question, {})[0];
+  if (is_zero(evidence)) return {};
+  return draw_samples(state_->prune(net, question, names), evidence, count, seed, state_->caches);
 }
 
 }  // namespace qpn

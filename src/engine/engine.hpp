@@ -3,20 +3,17 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "engine/precision/errors.hpp"
+#include "engine/weights.hpp"
 #include "qbn/qbn.hpp"
 #include "qbn/table.hpp"
 #include "tensor/settings.hpp"
 
 namespace qpn {
-
-/// A number `mantissa * 2^exponent`, for probabilities that a double cannot hold. Never negative.
-struct Weight {
-  double mantissa = 0;
-  std::int64_t exponent = 0;
-};
 
 /// A matrix, times 2^exponent.
 struct ScaledMatrix {
@@ -33,6 +30,7 @@ struct Question {
   };
   struct Likelihood {
     NameId name;
+    /// They may be negative only for `joint`, which then gives a mean times the probability of the evidence.
     std::vector<double> weights;
   };
 
@@ -49,7 +47,7 @@ struct Question {
 /// In these answers, an `evidence` of zero means that the conditions are impossible; the rest is empty.
 struct Marginals {
   Weight evidence;
-  std::vector<std::vector<double>> posteriors;
+  std::vector<std::vector<Weight>> posteriors;
 };
 struct Explanation {
   Weight evidence;
@@ -63,12 +61,19 @@ struct Samples {
   std::vector<std::uint32_t> values;
 };
 
+/// Weights as one contraction in doubles gives them.
+struct Estimate {
+  std::vector<Weight> weights;
+  ErrorBound error;
+};
+
 /// How the quantum part of a net is contracted. docs/engine.md describes each way.
 enum class Method : std::uint8_t { cheapest, real, amplitudes, doubled, branches };
 
-/// Answers questions exactly, keeping plans and converted tables from one to the next. An exact
-/// cancellation gives an exact zero. Quantum names that are not asked for are traced out. `open` names
-/// are classical and distinct, and results count their values with the last name varying fastest.
+/// Answers questions exactly, keeping plans and converted tables from one to the next. Each number has six
+/// digits right or is exactly zero, or else there is an `imprecise` error. Quantum names that are not asked
+/// for are traced out. `open` names are classical and distinct, and results count their values with the last
+/// name varying fastest.
 class Engine {
  public:
   explicit Engine(tensor::Settings settings);
@@ -82,6 +87,13 @@ class Engine {
 
   /// For each value of `open`, its probability together with the evidence.
   std::vector<Weight> joint(const Qbn& net, const Question& question, std::span<const NameId> open);
+
+  /// The same for a caller that needs the digits of some function of them: quickly with their errors, or in
+  /// 256 bits for `settle`, unless that would take over `seconds`.
+  Estimate estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open);
+  std::optional<std::vector<BigFloat>> big_joint(const Qbn& net, const Question& question,
+                                                 std::span<const NameId> open, unsigned variant,
+                                                 double seconds);
 
   /// For each value of `open`, the Q-factor's matrix over `quantum_in` and then `quantum_out`.
   /// `quantum_in` is all of the net's quantum inputs, less any that no box reads and that are in neither

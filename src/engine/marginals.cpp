@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <memory>
 #include <numeric>
-#include <optional>
 
-#include "engine/zeros.hpp"
+#include "engine/precision/evaluation.hpp"
 
 namespace qpn::engine {
 namespace {
@@ -14,11 +14,14 @@ namespace {
 /// One pass, over the ancestors of the evidence and of some of the wires asked for.
 struct Pass {
   Pass(Model part, std::vector<std::uint32_t> places_asked, EngineCaches& caches)
-      : model(std::move(part)),
+      : owned(std::make_unique<const Model>(std::move(part))),
+        model(*owned),
         places(std::move(places_asked)),
         selector(model, tensor::Task::marginals, caches) {}
 
-  Model model;
+  /// The selector points to it, so it must stay in place when the pass moves.
+  std::unique_ptr<const Model> owned;
+  const Model& model;
   /// Where each of its wires is among all those asked for.
   std::vector<std::uint32_t> places;
   MethodSelector selector;
@@ -114,37 +117,21 @@ class Splitter {
 };
 
 /// Sets the pass's posteriors, and returns the weight of the evidence.
-Weight run(Pass& pass, EngineCaches& caches, std::vector<std::vector<double>>& posteriors) {
-  const SimplifiedNetwork<double> simplified = pass.selector.take();
-  if (simplified.zero) return {};
-  const std::vector<Reading> readings = simplified.readings(pass.model.asked);
-  const tensor::Shape& shape = simplified.network.shape();
-  const Asked asked(readings, shape);
-  std::vector<std::size_t> starts{1};
-  for (const Index index : asked.indices) starts.push_back(starts.back() + shape.dimension(index));
-
-  // The total, and then all the shares. Those get the exponent of the first total, and so the sizes of the
-  // sums that they come from.
-  std::optional<std::int64_t> exponent;
-  const auto evaluate = [&](const tensor::Network<double>& network) {
-    const tensor::IndexMarginals found = caches.contractor.marginals(network, asked.indices);
-    if (!exponent) exponent = normalized(found.total).exponent;
-    Contraction<double> values{std::vector<double>(starts.back()), {*exponent}};
-    values.mantissas[0] = shifted(found.total.mantissa, found.total.exponent - *exponent);
-    for (std::size_t slot = 0; slot < asked.indices.size() && found.total.mantissa > 0; ++slot)
-      std::ranges::copy(found.shares[slot], &values.mantissas[starts[slot]]);
-    return values;
-  };
-  const Contraction<double> values = with_exact_zeros(simplified.network, {evaluate, simplified.exponent});
-  for (std::size_t at = 0; at < readings.size(); ++at) {
-    const Reading& reading = readings[at];
-    std::vector<double>& posterior = posteriors[pass.places[at]];
-    posterior.resize(reading.dimension);
-    for (std::size_t position = 0; position < reading.values.size(); ++position)
-      posterior[reading.values[position]] =
-          reading.index == tensor::no_index ? 1 : values.mantissas[starts[asked.slots[at]] + position];
+Weight run(Pass& pass, EngineCaches& caches, std::vector<std::vector<Weight>>& posteriors) {
+  const Contraction<double> sums =
+      Evaluation(pass.model, Readout::Kind::marginals, caches).precise(pass.selector);
+  if (!(sums.mantissas[0] > 0)) return {};
+  std::size_t next = 1;
+  for (std::size_t at = 0; at < pass.places.size(); ++at) {
+    std::vector<Weight>& posterior = posteriors[pass.places[at]];
+    posterior.resize(pass.model.wires[pass.model.asked[at]].size);
+    // Dividing by their own sum cancels the rounding that they share.
+    Weight total;
+    for (Weight& share : posterior) total = total + (share = sums[next++]);
+    if (is_zero(total)) return {};
+    for (Weight& share : posterior) share = share / total;
   }
-  return weight_of(values[0], simplified.exponent + pass.model.exponent);
+  return balanced({sums.mantissas[0], sums[0].exponent + pass.model.exponent});
 }
 
 }  // namespace
@@ -152,7 +139,7 @@ Weight run(Pass& pass, EngineCaches& caches, std::vector<std::vector<double>>& p
 Marginals find_marginals(Model model, EngineCaches& caches) {
   std::vector<std::uint32_t> places(model.asked.size());
   std::iota(places.begin(), places.end(), 0);
-  Marginals result{{}, std::vector<std::vector<double>>(places.size())};
+  Marginals result{{}, std::vector<std::vector<Weight>>(places.size())};
   std::vector<Pass> passes = Splitter(caches).passes(Pass(std::move(model), std::move(places), caches));
   if (passes.size() > 1)
     caches.explain(fmt::format("marginals: in {} separately pruned passes", passes.size()));

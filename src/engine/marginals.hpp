@@ -8,11 +8,4 @@ namespace qpn::engine {
 /// ancestors of a few wires may be so much narrower that several passes over such parts are cheaper.
 Marginals find_marginals(Model model, EngineCaches& caches);
 
-/// A weight of a model's network, as one of the model.
-inline Weight weight_of(Scaled<double> value, std::int64_t exponent) {
-  if (!(value.mantissa > 0)) return {};
-  const Scaled<double> result = normalized(value);
-  return {result.mantissa, result.exponent + exponent};
-}
-
 }  // namespace qpn::engine

@@ -30,19 +30,20 @@ std::string_view description(Method method) {
 
 MethodSelector::MethodSelector(const Model& model, tensor::Task task, EngineCaches& caches,
                                std::optional<std::size_t> samples)
-    : caches_(&caches), task_(task), samples_(samples), zero_(model.contradictory) {
+    : model_(&model), caches_(&caches), task_(task), samples_(samples), zero_(model.contradictory) {
   if (zero_) return;
   const QuantumProfile profile(model);
+  quantum_ = profile.quantum;
   const Method forced = profile.quantum ? caches.method : Method::real;
   if (forced != Method::cheapest && forced != Method::real) {
-    add_quantum_part(model);
+    add_quantum_part();
     if (forced != Method::amplitudes) candidates_.clear();
     if (forced == Method::branches) try_branches(never);
     if (candidates_.empty()) add_doubled();
     return;
   }
   if (forced == Method::real && profile.real_setup < never) {
-    add_real(model);
+    add_real();
     return;
   }
 
@@ -51,10 +52,10 @@ MethodSelector::MethodSelector(const Model& model, tensor::Task task, EngineCach
   const bool large_kraus = profile.real_setup > 2 * profile.amplitude_setup;
   const bool large_choi = profile.amplitude_setup > 2 * profile.real_setup;
   const bool real_first = large_choi || (!large_kraus && !profile.looks_pure());
-  if (real_first) add_real(model);
-  if ((large_kraus || profile.mostly_pure()) && is_worth(profile.amplitude_setup)) add_quantum_part(model);
+  if (real_first) add_real();
+  if ((large_kraus || profile.mostly_pure()) && is_worth(profile.amplitude_setup)) add_quantum_part();
   if (large_kraus && is_worth(profile.amplitude_setup)) add_doubled();
-  if (!real_first && is_worth(profile.real_setup)) add_real(model);
+  if (!real_first && is_worth(profile.real_setup)) add_real();
   if (is_worth(profile.amplitude_setup)) {
     // A search for better orders would take about this long too.
     const double search_time = std::clamp(estimate() / 20, 50 * millisecond, 2 * second);
@@ -63,11 +64,11 @@ MethodSelector::MethodSelector(const Model& model, tensor::Task task, EngineCach
   if (!large_kraus && is_worth(8 * profile.amplitude_setup)) add_doubled();
 }
 
-void MethodSelector::add_real(const Model& model) {
-  real_ = real_network(model, caches_->conversions);
+void MethodSelector::add_real() {
+  real_ = real_network(*model_, caches_->conversions);
   zero_ = real_.zero;
   if (zero_) return;
-  const Asked asked(real_.readings(model.open()), real_.network.shape());
+  const Asked asked(real_.readings(model_->open()), real_.network.shape());
   candidates_.push_back({Method::real, task_, asked.indices});
   // Drawing one name after another costs about a pass of marginals for every ten samples, in batches.
   if (samples_)
@@ -77,12 +78,16 @@ void MethodSelector::add_real(const Model& model) {
                            .repeats = static_cast<double>(*samples_) / 10 + 1});
 }
 
-void MethodSelector::add_quantum_part(const Model& model) {
-  quantum_part_ = std::make_unique<QuantumPart>(model, caches_->conversions);
+void MethodSelector::add_quantum_part() {
+  quantum_part_ = std::make_unique<QuantumPart<double>>(*model_, caches_->conversions);
   zero_ = quantum_part_->zero();
+  add_squaring();
+}
+
+void MethodSelector::add_squaring() {
   if (zero_ || quantum_part_->summary_size() > limits::table) return;
   const double amplitudes = quantum_part_->shape().size(quantum_part_->open_indices());
-  const Shape open = quantum_shape(model);
+  const Shape open = quantum_shape(*model_);
   const bool matrices = !open.quantum_in.empty() || !open.quantum_out.empty();
   // Probabilities are summed slice by slice, but matrices are made from all the amplitudes at once.
   constexpr double most_amplitudes = 1e12;
@@ -103,7 +108,7 @@ void MethodSelector::add_doubled() {
 
 void MethodSelector::try_branches(double budget) {
   if (zero_ || !quantum_part_ || branched_) return;
-  branched_ = quantum_part_->branched(budget, std::min(memory(), 512.0 * (1U << 20U)));
+  branched_ = quantum_part_->follow(budget, std::min(memory(), 512.0 * (1U << 20U)));
   if (branched_) candidates_ = {{Method::branches, task_, {}, 0, 0}};
 }
 
@@ -142,10 +147,77 @@ void MethodSelector::search() {
     try_branches(std::min(estimate() / 2, longest));
 }
 
-SimplifiedNetwork<double> MethodSelector::take() {
+Summary<double> MethodSelector::summarize(Method method, Disturbance* disturbance) {
+  if (method == Method::branches) return quantum_part_->summarize(*branched_, disturbance);
+  if (method == Method::doubled) return quantum_part_->summarize(*doubled_, caches_->contractor, disturbance);
+  return quantum_part_->squared(caches_->contractor, disturbance);
+}
+
+Rounding MethodSelector::rounding_of(Method method, const Summary<double>& summary) const {
+  const auto& amplitudes = quantum_part_->amplitudes();
+  Rounding rounding{.loss = amplitudes.loss,
+                    .flushed = amplitudes.flushed || (branched_ && branched_->flushed)};
+  if (model_->is_signed) {
+    rounding.cancelling = Rounding::Cancelling::in_probabilities;
+    return rounding;
+  }
+  if (!can_cancel(amplitudes.network)) return rounding;
+  const bool squares = method != Method::doubled;
+  rounding.cancelling =
+      squares ? Rounding::Cancelling::in_amplitudes : Rounding::Cancelling::in_probabilities;
+  if (quantum_part_->dimension() > 1) {
+    rounding.flushed = true;
+    return rounding;
+  }
+  // With one exponent for all entries, which is usual, only the least mantissa need be shifted.
+  const Contraction<double>& entries = summary.entries;
+  const bool one_exponent = entries.exponents.size() == 1;
+  double least = never;
+  for (std::size_t at = 0; at < entries.mantissas.size(); ++at) {
+    const double mantissa = entries.mantissas[at];
+    if (mantissa == 0 && squares) {
+      rounding.flushed = true;
+    } else {
+      least = std::min(least,
+                       one_exponent ? mantissa : shifted(mantissa, entries.exponents[at] + summary.exponent));
+    }
+  }
+  rounding.least =
+      std::min(one_exponent ? shifted(least, entries.exponents[0] + summary.exponent) : least, 1.0);
+  return rounding;
+}
+
+SimplifiedNetwork<double> MethodSelector::disturbed(const Reduction& reduction, Disturbance& disturbance) {
+  const SimplifiedNetwork<double>& own = reduction.simplified;
+  if (reduction.method == Method::real)
+    return {own.zero, disturbance.of(own.network), own.exponent, own.domains, own.new_indices};
+  const Summary<double> summary = summarize(reduction.method, &disturbance);
+  SimplifiedNetwork<double> result = real_network(quantum_part_->rest(), caches_->conversions, &summary);
+  if (model_->is_signed) result.network = disturbance.of(result.network);
+  return result;
+}
+
+bool MethodSelector::prefer_amplitudes(double slowdown) {
+  if (caches_->method != Method::cheapest || !quantum_ || zero_) return false;
+  const Method taken = candidates_.front().method;
+  if (taken == Method::amplitudes || taken == Method::branches) return false;
+  const QuantumProfile profile(*model_);
+  const double budget = slowdown * work_ + profile.real_setup;
+  if (profile.amplitude_setup > budget) return false;
+  candidates_.clear();
+  if (quantum_part_) {
+    add_squaring();
+  } else {
+    add_quantum_part();
+  }
+  if (estimate() > budget / 4) try_branches(budget / 2);
+  return estimate() <= budget;
+}
+
+Reduction MethodSelector::take() {
   if (quantum_part_ && !zero_) search();
   if (zero_) caches_->explain("simplified to nothing: the conditions are impossible");
-  if (zero_) return {};
+  if (zero_) return {.rounding = {.flushed = quantum_part_ && quantum_part_->amplitudes().flushed}};
   if (candidates_.empty())
     throw Error(Code::limit,
                 "this query needs a table of more than 2^26 numbers for the outcomes of its large boxes")
@@ -161,12 +233,17 @@ SimplifiedNetwork<double> MethodSelector::take() {
     caches_->explain(fmt::format("method: {}; tensors after simplifying: {}, indices: {}",
                                  description(best.method), shape.tensor_count(), shape.index_count()));
   }
-  if (best.method == Method::real) return std::move(real_);
-  const Summary summary = best.method == Method::branches ? std::move(*branched_)
-                          : best.method == Method::doubled
-                              ? quantum_part_->summarize(*doubled_, caches_->contractor)
-                              : quantum_part_->squared(caches_->contractor);
-  return real_network(quantum_part_->rest(), caches_->conversions, &summary);
+  if (best.method == Method::real) {
+    const bool cancels = (quantum_ || model_->is_signed) && can_cancel(real_.network);
+    work_ = std::max(best.work, 0.0);
+    return {std::move(real_),
+            Method::real,
+            {cancels ? Rounding::Cancelling::in_probabilities : Rounding::Cancelling::nowhere}};
+  }
+  work_ = best.work;
+  const Summary<double> summary = summarize(best.method, nullptr);
+  return {real_network(quantum_part_->rest(), caches_->conversions, &summary), best.method,
+          rounding_of(best.method, summary)};
 }
 
 }  // namespace qpn::engine

@@ -1,6 +1,7 @@
 #include "engine/model.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace qpn::engine {
 namespace {
@@ -14,6 +15,24 @@ void mark(Flags& flags, std::span<const Wire> wires, bool value = true) {
 bool Model::Ports::produce_any(const Flags& flagged) const {
   const auto is_flagged = [&](Wire wire) { return flagged[wire] != 0; };
   return std::ranges::any_of(classical_out, is_flagged) || std::ranges::any_of(quantum_out, is_flagged);
+}
+
+/// Brings the largest weight near 1, so that long products of them stay in range.
+void Model::add_likelihood(Wire wire, std::vector<double> weights) {
+  double largest = 0;
+  for (const double weight : weights) largest = std::max(largest, std::abs(weight));
+  int shift = largest > 0 ? std::ilogb(largest) : 0;
+  // None may underflow.
+  for (const double weight : weights)
+    if (weight != 0) shift = std::min(shift, std::ilogb(weight) + 1000);
+  for (double& weight : weights) weight = std::ldexp(weight, -shift);
+  exponent += shift;
+  is_signed |= std::ranges::min(weights) < 0;
+  if (!likelihoods) likelihoods = std::make_shared<std::deque<TablePtr>>();
+  likelihoods->push_back(std::make_shared<const Table>(
+      Table{.shape = {.classical_in = {wires[wire].size}}, .entries = Probabilities{std::move(weights)}}));
+  steps.push_back({&likelihoods->back(), static_cast<std::uint32_t>(ports.size())});
+  ports.push_back(wire);
 }
 
 Model::Ports Model::ports_of(const Step& step) const {
@@ -78,7 +97,7 @@ Flags Model::producers_of_evidence_and(std::span<const Wire> targets) const {
   mark(needed, targets);
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const Ports own = ports_of(steps[at]);
-    chosen[at] = own.all.size() == own.classical_in.size() || own.produce_any(needed);
+    chosen[at] = own.is_likelihood() || own.produce_any(needed);
   }
   return chosen;
 }

@@ -37,6 +37,7 @@ struct Model {
     std::span<const Wire> all, classical_in, classical_out, quantum_in, quantum_out;
 
     [[nodiscard]] bool quantum() const { return !quantum_in.empty() || !quantum_out.empty(); }
+    [[nodiscard]] bool is_likelihood() const { return all.size() == classical_in.size(); }
     [[nodiscard]] bool produce_any(const Flags& flagged) const;
   };
 
@@ -51,6 +52,10 @@ struct Model {
   /// The likelihoods' tables, which have been divided by 2^exponent in all.
   std::shared_ptr<std::deque<TablePtr>> likelihoods;
   std::int64_t exponent = 0;
+  /// Whether some likelihood has a negative weight.
+  bool is_signed = false;
+
+  void add_likelihood(Wire wire, std::vector<double> weights);
 
   [[nodiscard]] Ports ports_of(const Step& step) const;
   /// `asked`, then `quantum_in`, then `quantum_out`.

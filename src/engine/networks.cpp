@@ -8,7 +8,7 @@ namespace {
 /// A raw network with an index for each wire, with the evidence applied.
 template <class T>
 RawNetwork<T> start_raw_network(const Model& model, std::span<const Wire> open) {
-  constexpr bool squared = std::is_same_v<T, double>;
+  constexpr bool squared = !tensor::is_complex<T>;
   Flags used = model.touched();
   for (const Wire wire : open) used[wire] = true;
   RawNetwork<T> raw;
@@ -19,6 +19,10 @@ RawNetwork<T> start_raw_network(const Model& model, std::span<const Wire> open) 
     const Model::WireInfo& info = model.wires[wire];
     const std::uint32_t quantum_dimension = squared ? info.size * info.size : info.size;
     raw.domains.add(!info.quantum ? info.size : used[wire] ? quantum_dimension : 1);
+    if (squared && info.quantum) {
+      raw.diagonal_steps.resize(model.wires.size());
+      raw.diagonal_steps[wire] = info.size + 1;
+    }
     if (info.observed != Model::unobserved)
       raw.domains.retain(wire, [&](std::uint32_t value) { return value == info.observed; });
   }
@@ -26,13 +30,11 @@ RawNetwork<T> start_raw_network(const Model& model, std::span<const Wire> open) 
 }
 
 /// Adds a step as one function for each output, if it is deterministic.
-template <class T>
-bool add_functions(RawNetwork<T>& raw, const Model::Step& step, const Model::Ports& ports,
-                   Conversions& conversions) {
+template <class T, class Tables>
+bool add_functions(RawNetwork<T>& raw, const Model::Step& step, const Model::Ports& ports, Tables& tables) {
   if (!std::holds_alternative<Deterministic>((*step.table)->entries)) return false;
   for (std::size_t output = 0; output < ports.classical_out.size(); ++output)
-    raw.add_function(ports.classical_in, ports.classical_out[output],
-                     conversions.function(*step.table, output));
+    raw.add_function(ports.classical_in, ports.classical_out[output], tables.function(*step.table, output));
   return true;
 }
 
@@ -58,24 +60,32 @@ void add_scaled(RawNetwork<double>& raw, std::span<const Index> indices, const C
   }
 }
 
-void add_summary(RawNetwork<double>& raw, const Summary& summary, std::span<const Wire> quantum) {
+void add_scaled(RawNetwork<BigFloat>& raw, std::span<const Index> indices,
+                const Contraction<BigFloat>& entries) {
+  auto* const factor = raw.arena.allocate<BigFloat>(entries.mantissas.size());
+  for (std::size_t at = 0; at < entries.mantissas.size(); ++at)
+    factor[at] = shifted(entries.mantissas[at], entries[at].exponent);
+  raw.add(indices, factor);
+}
+
+template <class R>
+void add_summary(RawNetwork<R>& raw, const Summary<R>& summary, std::span<const Wire> quantum) {
   std::vector<Index> indices;
   for (const std::uint32_t size : summary.axes) indices.push_back(raw.domains.add(size));
   indices.insert(indices.end(), quantum.begin(), quantum.end());
   add_scaled(raw, indices, summary.entries);
   raw.exponent += summary.exponent;
-  for (const Summary::Link& link : summary.links) {
+  for (const SummaryLink& link : summary.links) {
     const auto input =
         link.axis == tensor::no_index ? std::span<Index>() : std::span(indices).subspan(link.axis, 1);
     raw.add_function(input, link.wire, raw.arena.copy(link.values));
   }
 }
 
-}  // namespace
-
-SimplifiedNetwork<double> real_network(const Model& model, Conversions& conversions, const Summary* summary) {
+template <class R>
+SimplifiedNetwork<R> real_network_of(const Model& model, TablesOf<R>& tables, const Summary<R>* summary) {
   const std::vector<Wire> open = model.open();
-  RawNetwork<double> raw = start_raw_network<double>(model, open);
+  RawNetwork<R> raw = start_raw_network<R>(model, open);
   if (summary) {
     add_summary(raw, *summary, std::span(open).subspan(model.asked.size()));
   } else {
@@ -86,22 +96,37 @@ SimplifiedNetwork<double> real_network(const Model& model, Conversions& conversi
   }
   for (const Model::Step& step : model.steps) {
     const Model::Ports ports = model.ports_of(step);
-    if (!add_functions(raw, step, ports, conversions)) raw.add(ports.all, conversions.real(*step.table));
+    if (!add_functions(raw, step, ports, tables)) raw.add(ports.all, tables.real(*step.table));
   }
   return simplify(std::move(raw), open);
 }
 
-AmplitudeNetwork amplitude_network(const Model& model, Conversions& conversions) {
+}  // namespace
+
+SimplifiedNetwork<double> real_network(const Model& model, Conversions& conversions,
+                                       const Summary<double>* summary) {
+  return real_network_of(model, conversions, summary);
+}
+
+SimplifiedNetwork<BigFloat> real_network(const Model& model, BigTables& tables,
+                                         const Summary<BigFloat>* summary) {
+  return real_network_of(model, tables, summary);
+}
+
+template <class R>
+AmplitudeNetwork<R> amplitude_network(const Model& model, TablesOf<R>& tables) {
   std::vector<Index> kept = model.open(), decohered = model.traced(), indices;
-  RawNetwork<Complex> raw = start_raw_network<Complex>(model, kept);
+  auto raw = start_raw_network<ComplexOf<R>>(model, kept);
+  double loss = 1;
   const auto append = [](std::vector<Index>& list, std::span<const Index> more) {
     list.insert(list.end(), more.begin(), more.end());
   };
   for (const Model::Step& step : model.steps) {
     const Model::Ports ports = model.ports_of(step);
     // A function of decohered wires tells nothing more, so its outputs need not be decohered.
-    if (add_functions(raw, step, ports, conversions)) continue;
-    const Conversions::Amplitudes& amplitudes = conversions.amplitudes(*step.table);
+    if (add_functions(raw, step, ports, tables)) continue;
+    const auto& amplitudes = tables.amplitudes(*step.table);
+    loss = std::max(loss, amplitudes.loss);
     indices.clear();
     append(indices, ports.classical_in);
     append(indices, ports.classical_out);
@@ -112,8 +137,13 @@ AmplitudeNetwork amplitude_network(const Model& model, Conversions& conversions)
     raw.add(indices, amplitudes.entries.data());
   }
   append(kept, decohered);
-  return {simplify(std::move(raw), kept), std::move(decohered)};
+  AmplitudeNetwork<R> network{simplify(std::move(raw), kept), std::move(decohered)};
+  network.simplified.loss = std::max(network.simplified.loss, loss);
+  return network;
 }
+
+template AmplitudeNetwork<double> amplitude_network<double>(const Model&, Conversions&);
+template AmplitudeNetwork<BigFloat> amplitude_network<BigFloat>(const Model&, BigTables&);
 
 Shape quantum_shape(const Model& model) {
   Shape shape;

@@ -5,23 +5,30 @@
 
 #include "engine/conversions.hpp"
 #include "engine/model.hpp"
+#include "engine/precision/big_tables.hpp"
 #include "engine/simplified_network.hpp"
 
 namespace qpn::engine {
 
-/// Some steps of a model, multiplied out to one tensor.
-struct Summary {
-  /// A classical wire's value at each position of one axis; with `no_index` for the axis, its only value.
-  struct Link {
-    Wire wire;
-    std::uint32_t axis;
-    std::vector<std::uint32_t> values;
-  };
+/// What converts tables to tensors whose real numbers are `R`.
+template <class R>
+using TablesOf = std::conditional_t<tensor::is_big<R>, BigTables, Conversions>;
 
+/// A classical wire's value at each position of one axis of a summary; with `no_index` for the axis, its only
+/// value.
+struct SummaryLink {
+  Wire wire;
+  std::uint32_t axis;
+  std::vector<std::uint32_t> values;
+};
+
+/// Some steps of a model, multiplied out to one tensor.
+template <class R>
+struct Summary {
   std::vector<std::uint32_t> axes;
-  std::vector<Link> links;
+  std::vector<SummaryLink> links;
   /// Over `axes`, and then the Hermitian coordinates of the model's open quantum wires.
-  Contraction<double> entries;
+  Contraction<R> entries;
   std::int64_t exponent = 0;
 };
 
@@ -29,16 +36,20 @@ struct Summary {
 /// the quantum steps, which the model then lacks. The network borrows from the model and from
 /// `conversions`.
 SimplifiedNetwork<double> real_network(const Model& model, Conversions& conversions,
-                                       const Summary* summary = nullptr);
+                                       const Summary<double>* summary = nullptr);
+SimplifiedNetwork<BigFloat> real_network(const Model& model, BigTables& tables,
+                                         const Summary<BigFloat>* summary = nullptr);
 
 /// The model in amplitudes, with its open wires kept.
+template <class R>
 struct AmplitudeNetwork {
-  SimplifiedNetwork<Complex> simplified;
+  SimplifiedNetwork<ComplexOf<R>> simplified;
   /// The indices of the raw network that are summed only after squaring: random classical wires, the choices
   /// of Kraus operators, and traced wires.
   std::vector<Index> decohered;
 };
-AmplitudeNetwork amplitude_network(const Model& model, Conversions& conversions);
+template <class R>
+AmplitudeNetwork<R> amplitude_network(const Model& model, TablesOf<R>& tables);
 
 /// The shape of a box that has the open quantum wires of a model.
 Shape quantum_shape(const Model& model);

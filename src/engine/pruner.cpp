@@ -1,7 +1,6 @@
 #include "engine/pruner.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/ids.hpp"
 
@@ -68,24 +67,8 @@ class Pruner::Cut {
     observed = observation.value;
   }
 
-  /// Brings the largest weight near 1, so that the size of an answer says how much may have cancelled.
   void weigh(const Question::Likelihood& likelihood) {
-    int exponent = 0;
-    std::frexp(std::ranges::max(likelihood.weights), &exponent);
-    --exponent;
-    // None may underflow.
-    for (const double weight : likelihood.weights)
-      if (weight > 0) exponent = std::min(exponent, std::ilogb(weight) + 1000);
-    Probabilities scaled{likelihood.weights};
-    for (double& weight : scaled.values) weight = std::ldexp(weight, -exponent);
-    model.exponent += exponent;
-    Shape shape;
-    shape.add_input(sort_of(likelihood.name));
-    if (!model.likelihoods) model.likelihoods = std::make_shared<std::deque<TablePtr>>();
-    model.likelihoods->push_back(
-        std::make_shared<const Table>(Table{{}, std::move(shape), std::move(scaled)}));
-    model.steps.push_back({&model.likelihoods->back(), static_cast<std::uint32_t>(model.ports.size())});
-    model.ports.push_back(seen(likelihood.name));
+    model.add_likelihood(seen(likelihood.name), likelihood.weights);
   }
 
   std::vector<Wire> seen(std::span<const NameId> names) {

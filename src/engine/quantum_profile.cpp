@@ -1,5 +1,6 @@
 #include "engine/quantum_profile.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <unordered_set>
@@ -21,6 +22,7 @@ QuantumProfile::QuantumProfile(const Model& model) {
     const double side =
         static_cast<double>(table.shape.dimension_in()) * static_cast<double>(table.shape.dimension_out());
     const double entries = static_cast<double>(operations->maps.size()) * side * side;
+    largest_real_table = std::max(largest_real_table, entries);
     const auto* kraus = std::get_if<Kraus>(&operations->maps.back());
     if (entries > small_table && large_tables.insert(&table).second) {
       real_setup += entries > limits::table ? std::numeric_limits<double>::infinity() : 15 * entries;

@@ -20,6 +20,8 @@ struct QuantumProfile {
   double noisy_share = 0;
   /// The nanoseconds to build and to price each kind of network; infinite if a table would be too large.
   double real_setup = 0, amplitude_setup = 0;
+  /// The most entries that a quantum step has in real coordinates.
+  double largest_real_table = 0;
 };
 
 }  // namespace qpn::engine

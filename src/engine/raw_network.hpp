@@ -52,6 +52,9 @@ struct RawNetwork {
   Arena arena;
   /// The network is its factors times 2^exponent.
   std::int64_t exponent = 0;
+  /// For each index that holds the coordinates of a state, the step between those on its diagonal; otherwise
+  /// 0 or absent. A sum over the others would cancel unseen, so simplifying never brings one about.
+  std::vector<std::uint32_t> diagonal_steps;
 
   [[nodiscard]] std::span<const Index> indices_of(const Factor& factor) const {
     return {indices.data() + factor.first, factor.rank};

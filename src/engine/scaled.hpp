@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 #include <vector>
 
 #include "tensor/contractor.hpp"
@@ -14,14 +15,23 @@ namespace qpn::engine {
 using tensor::Complex;
 using tensor::Contraction;
 using tensor::magnitude;
-using tensor::Scaled;
 using tensor::shifted;
+
+/// The complex numbers whose parts are `R`.
+template <class R>
+using ComplexOf = std::conditional_t<tensor::is_big<R>, BigComplex, Complex>;
 
 /// The same number, with a mantissa that is zero or whose size is at least 1/2 and under 1.
 template <class T>
 Scaled<T> normalized(Scaled<T> number) {
-  int exponent = 0;
-  std::frexp(magnitude(number.mantissa), &exponent);
+  std::int64_t exponent = 0;
+  if constexpr (tensor::is_big<T>) {
+    exponent = magnitude(number.mantissa).exponent();
+  } else {
+    int own = 0;
+    std::frexp(magnitude(number.mantissa), &own);
+    exponent = own;
+  }
   return {shifted(number.mantissa, -exponent), number.exponent + exponent};
 }
 

@@ -52,5 +52,9 @@ template Contraction<double> spread(const Contraction<double>&, std::span<const 
                                     const tensor::Shape&);
 template Contraction<Complex> spread(const Contraction<Complex>&, std::span<const Reading>,
                                      const tensor::Shape&);
+template Contraction<BigFloat> spread(const Contraction<BigFloat>&, std::span<const Reading>,
+                                      const tensor::Shape&);
+template Contraction<BigComplex> spread(const Contraction<BigComplex>&, std::span<const Reading>,
+                                        const tensor::Shape&);
 
 }  // namespace qpn::engine

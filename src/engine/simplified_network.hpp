@@ -29,6 +29,9 @@ struct SimplifiedNetwork {
   Domains domains;
   std::vector<Index> new_indices;
   Arena arena;
+  /// What making it did to amplitudes, as in `Rounding`. These are set even if it is zero.
+  double loss = 1;
+  bool flushed = false;
 
   /// For indices that were kept.
   [[nodiscard]] std::vector<Reading> readings(std::span<const Index> indices) const {

@@ -47,6 +47,9 @@ class Simplifier {
     return true;
   }
 
+  double loss = 1;
+  bool flushed = false;
+
   SimplifiedNetwork<T> result() {
     SimplifiedNetwork<T> simplified{.zero = false,
                                     .new_indices = std::vector<Index>(classes_.size(), tensor::no_index)};
@@ -100,6 +103,12 @@ class Simplifier {
 
   bool is_lone(Index index) { return class_of(index).uses == 1 && !class_of(index).kept; }
 
+  [[nodiscard]] bool has_coherence(Index index) const {
+    const std::uint32_t step = index < raw_.diagonal_steps.size() ? raw_.diagonal_steps[index] : 0;
+    return step != 0 &&
+           std::ranges::any_of(domains_.values(index), [&](std::uint32_t at) { return at % step != 0; });
+  }
+
   [[nodiscard]] bool stays_function(std::span<const Index> indices) const {
     constexpr std::size_t few_outputs = 4, few_rows = 4096;
     return domains_.size(indices.back()) > few_outputs ||
@@ -138,12 +147,17 @@ class Simplifier {
     std::fill_n(sums, size, T{});
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       T sum{};
-      double terms = 0;
+      decltype(magnitude(sum)) terms = 0;
       for (const std::size_t column : columns_) {
         sum += factor.entries[rows_[row] + column];
         terms += magnitude(factor.entries[rows_[row] + column]);
       }
       sums[places_[row]] = flush(sum, terms);
+      if constexpr (std::is_same_v<T, Complex>) {
+        const double left = magnitude(sums[places_[row]]);
+        flushed |= left == 0 && terms > 0;
+        if (left > 0) loss = std::max(loss, terms / left);
+      }
     }
     factor.entries = sums;
     return true;
@@ -237,7 +251,7 @@ class Simplifier {
       for (std::size_t a = 0; a < b && !join_if_diagonal(a, b);) ++a;
     for (std::size_t a = dense_.indices.size(); a-- > 0;) {
       Class& own = class_of(dense_.indices[a]);
-      if (own.uses == 1 || !dense_.is_constant_along(a)) continue;
+      if (own.uses == 1 || !dense_.is_constant_along(a) || has_coherence(dense_.indices[a])) continue;
       --own.uses;
       dense_.take_first(a);
     }
@@ -272,11 +286,16 @@ class Simplifier {
 
 template <class T>
 SimplifiedNetwork<T> simplify(RawNetwork<T> raw, std::span<const Index> kept) {
-  Simplifier<T> shrinker(raw, kept);
-  return shrinker.run() ? shrinker.result() : SimplifiedNetwork<T>{};
+  Simplifier<T> simplifier(raw, kept);
+  SimplifiedNetwork<T> simplified = simplifier.run() ? simplifier.result() : SimplifiedNetwork<T>{};
+  simplified.loss = simplifier.loss;
+  simplified.flushed = simplifier.flushed;
+  return simplified;
 }
 
 template SimplifiedNetwork<double> simplify(RawNetwork<double>, std::span<const Index>);
 template SimplifiedNetwork<Complex> simplify(RawNetwork<Complex>, std::span<const Index>);
+template SimplifiedNetwork<BigFloat> simplify(RawNetwork<BigFloat>, std::span<const Index>);
+template SimplifiedNetwork<BigComplex> simplify(RawNetwork<BigComplex>, std::span<const Index>);
 
 }  // namespace qpn::engine

@@ -176,5 +176,7 @@ std::uint8_t* Support<T>::project(std::span<const Axis> axes, const std::vector<
 
 template class Support<double>;
 template class Support<tensor::Complex>;
+template class Support<BigFloat>;
+template class Support<BigComplex>;
 
 }  // namespace qpn::engine

@@ -48,5 +48,7 @@ class Support {
 
 extern template class Support<double>;
 extern template class Support<tensor::Complex>;
+extern template class Support<BigFloat>;
+extern template class Support<BigComplex>;
 
 }  // namespace qpn::engine

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "base/interrupt.hpp"
 #include "base/linear/spectral.hpp"
@@ -56,10 +58,33 @@ void add_effect(const Choi& choi, Matrix& sum) {
 /// Keeps a NaN, which must fail every test.
 double larger(double a, double b) { return a > b || std::isnan(a) ? a : b; }
 
-}  // namespace
+/// Only its upper triangle is set, to that of the transpose.
+Matrix sum_of_effects(std::span<const Operation> operations, const Shape& shape) {
+  Matrix sum(shape.dimension_in(), shape.dimension_in());
+  for (const Operation& operation : operations) {
+    if (const auto* choi = std::get_if<Choi>(&operation)) {
+      add_effect(*choi, sum);
+    } else {
+      for (const Matrix& kraus : std::get<Kraus>(operation)) add_effect(kraus, sum);
+    }
+  }
+  return sum;
+}
 
-std::optional<Flaw> check_positive(const Matrix& matrix) {
-  double asymmetry = 0;
+double distance_from_identity(const Matrix& upper) {
+  double error = 0;
+  for (std::size_t i = 0; i < upper.rows; ++i)
+    for (std::size_t j = i; j < upper.rows; ++j)
+      error = larger(error, std::norm(upper(i, j) - (i == j ? 1.0 : 0.0)));
+  return std::sqrt(error);
+}
+
+/// A row that is this near to exact is left as it was written.
+constexpr double entry_rounding = 4 * std::numeric_limits<double>::epsilon();
+
+/// Sets `is_exact` to whether a matrix that passes is also Hermitian and positive to within rounding.
+std::optional<Flaw> check_positive(const Matrix& matrix, bool& is_exact) {
+  double asymmetry = 0, least_diagonal = 0;
   bool dominant = true;
   for (std::size_t i = 0; i < matrix.rows; ++i) {
     double radius = 0;
@@ -67,52 +92,91 @@ std::optional<Flaw> check_positive(const Matrix& matrix) {
       asymmetry = larger(asymmetry, std::norm(matrix(i, j) - std::conj(matrix(j, i))));
       if (j != i) radius += std::sqrt(std::norm(matrix(i, j)));
     }
-    dominant = dominant && matrix(i, i).real() - radius >= -tolerance;
+    dominant = dominant && matrix(i, i).real() >= radius * (1 - entry_rounding);
+    least_diagonal = std::min(least_diagonal, matrix(i, i).real());
   }
   asymmetry = std::sqrt(asymmetry);
   if (!(asymmetry <= tolerance))
     return Flaw{matrix.rows == 1 ? Flaw::Kind::not_real : Flaw::Kind::not_hermitian, 0,
                 matrix.rows == 1 ? asymmetry / 2 : asymmetry};
   // Gershgorin's discs settle the usual projectors and mixtures without an eigensolver.
-  if (dominant) return std::nullopt;
-  const double least = eigenvalues(matrix).front();
+  const double least = dominant ? 0 : eigenvalues(matrix).front();
+  is_exact = least >= 0 && least_diagonal >= 0 && asymmetry <= entry_rounding;
   if (least >= -tolerance) return std::nullopt;
   return Flaw{Flaw::Kind::not_positive, 0, least};
 }
 
+/// Drops the part that is not Hermitian, and the negative eigenvalues.
+void make_positive(Choi& choi, const Shape& shape) {
+  choi.matrix += adjoint(choi.matrix);
+  choi.matrix = choi_matrix(kraus_operators(Choi{0.5 * std::move(choi.matrix)}, shape), shape);
+}
+
+/// One step of the Newton-Schulz iteration, which takes an error of 1e-9 to 1e-18.
+void make_normalized(std::span<Operation> operations, const Shape& shape, const Matrix& sum) {
+  Matrix factor = Matrix::identity(sum.rows);
+  for (std::size_t i = 0; i < sum.rows; ++i) {
+    factor(i, i) = 1 + (1 - sum(i, i).real()) / 2;
+    for (std::size_t j = i + 1; j < sum.rows; ++j) {
+      factor(i, j) = -0.5 * flush(sum(i, j), 0.25);
+      factor(j, i) = std::conj(factor(i, j));
+    }
+  }
+  for (Operation& operation : operations) {
+    if (auto* choi = std::get_if<Choi>(&operation)) {
+      const Matrix whole = kron(factor, Matrix::identity(shape.dimension_out()));
+      choi->matrix = whole * adjoint(whole * choi->matrix);
+    } else {
+      for (Matrix& kraus : std::get<Kraus>(operation)) kraus = kraus * transpose(factor);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Flaw> check_positive(const Matrix& matrix) {
+  bool is_exact = false;
+  return check_positive(matrix, is_exact);
+}
+
 std::optional<Flaw> check_row(std::span<double> probabilities) {
   // Tens of millions of terms would round a double by more than the tolerance.
-  long double sum = 0;
+  long double sum = 0, clipped = 0;
   for (std::size_t outcome = 0; outcome < probabilities.size(); ++outcome) {
     double& probability = probabilities[outcome];
     if (probability < -tolerance) return Flaw{Flaw::Kind::not_positive, outcome, probability};
     sum += probability;
-    if (probability <= 0) probability = 0;
+    if (probability <= 0) clipped -= std::exchange(probability, 0);
   }
-  if (std::abs(sum - 1) <= tolerance) return std::nullopt;
-  return Flaw{Flaw::Kind::not_normalized, 0, static_cast<double>(std::abs(sum - 1))};
+  if (!(std::abs(sum - 1) <= tolerance))
+    return Flaw{Flaw::Kind::not_normalized, 0, static_cast<double>(std::abs(sum - 1))};
+  if (std::abs(sum + clipped - 1) > entry_rounding / 2)
+    for (double& probability : probabilities)
+      probability = static_cast<double>(probability / (sum + clipped));
+  return std::nullopt;
 }
 
-std::optional<Flaw> check_row(std::span<const Operation> operations, const Shape& shape) {
-  Matrix sum(shape.dimension_in(), shape.dimension_in());
+std::optional<Flaw> check_row(std::span<Operation> operations, const Shape& shape) {
+  std::vector<Choi*> inexact;
   for (std::size_t outcome = 0; outcome < operations.size(); ++outcome) {
-    if (const auto* choi = std::get_if<Choi>(&operations[outcome])) {
-      if (auto flaw = check_positive(choi->matrix)) {
-        flaw->outcome = outcome;
-        return flaw;
-      }
-      add_effect(*choi, sum);
-    } else {
-      for (const Matrix& kraus : std::get<Kraus>(operations[outcome])) add_effect(kraus, sum);
+    auto* const choi = std::get_if<Choi>(&operations[outcome]);
+    if (!choi) continue;
+    bool is_exact = false;
+    if (auto flaw = check_positive(choi->matrix, is_exact)) {
+      flaw->outcome = outcome;
+      return flaw;
     }
+    if (!is_exact) inexact.push_back(choi);
   }
-  double error = 0;
-  for (std::size_t i = 0; i < sum.rows; ++i)
-    for (std::size_t j = i; j < sum.rows; ++j)
-      error = larger(error, std::norm(sum(i, j) - (i == j ? 1.0 : 0.0)));
-  error = std::sqrt(error);
-  if (error <= tolerance) return std::nullopt;
-  return Flaw{Flaw::Kind::not_normalized, 0, error};
+  Matrix sum = sum_of_effects(operations, shape);
+  if (const double error = distance_from_identity(sum); !(error <= tolerance))
+    return Flaw{Flaw::Kind::not_normalized, 0, error};
+  for (Choi* const choi : inexact) make_positive(*choi, shape);
+  if (!inexact.empty()) sum = sum_of_effects(operations, shape);
+  // The sum itself is rounded more in a larger box.
+  if (distance_from_identity(sum) > entry_rounding * std::sqrt(static_cast<double>(shape.dimension_out())))
+    make_normalized(operations, shape, sum);
+  return std::nullopt;
 }
 
 }  // namespace qpn

@@ -21,10 +21,12 @@ struct Flaw {
 /// Checks that a square matrix is Hermitian and positive to within `tolerance`.
 std::optional<Flaw> check_positive(const Matrix& matrix);
 
-/// Checks a row of probabilities to within `tolerance`, and sets those just below zero to zero.
+/// Checks a row of probabilities to within `tolerance`, and makes an accepted one exact: none negative, and
+/// with sum 1 to within rounding, so that nothing drifts however often it is used.
 std::optional<Flaw> check_row(std::span<double> probabilities);
 
-/// Checks a row of operations, which have the right sizes, to within `tolerance`.
-std::optional<Flaw> check_row(std::span<const Operation> operations, const Shape& shape);
+/// Checks a row of operations, which have the right sizes, to within `tolerance`, and makes an
+/// accepted one exact in the same way.
+std::optional<Flaw> check_row(std::span<Operation> operations, const Shape& shape);
 
 }  // namespace qpn

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/weights.hpp"
 #include "language/value/convert.hpp"
-#include "query/weights.hpp"
 
 namespace qpn {
 namespace {
@@ -19,9 +19,9 @@ std::vector<Variable> variables_of(const Subject& subject, std::span<const NameI
 }
 
 /// Rounding must not leave a probability above 1, nor evidence that is certain with a logarithm other than 0.
-Scaled<double> probability_of(Weight part, Weight whole) {
+Weight probability_of(Weight part, Weight whole) {
   const Weight share = part / whole;
-  return to_double(share) < 1 ? Scaled<double>{share.mantissa, share.exponent} : Scaled<double>{1, 0};
+  return to_double(share) < 1 ? share : Weight{1};
 }
 
 double log_evidence_of(const Inquiry& inquiry, Weight evidence) {
@@ -172,11 +172,12 @@ Result marginals(Inquiry& inquiry) {
   const auto names = subject.classical_outputs();
   auto found = subject.engine.marginals(subject.qbn(), inquiry.question, names);
   const double log_evidence = log_evidence_of(inquiry, found.evidence);
-  std::vector<double> all;
-  for (const auto& posterior : found.posteriors) all.insert(all.end(), posterior.begin(), posterior.end());
+  Items all;
+  for (const auto& posterior : found.posteriors)
+    for (const Weight share : posterior) all.add(share);
   return {.layout = Result::Layout::marginals,
           .names = variables_of(subject, names),
-          .values = Items(std::move(all)),
+          .values = std::move(all),
           .heading = "P",
           .log_evidence = log_evidence,
           .net = subject.net};

@@ -41,7 +41,8 @@ std::optional<std::vector<Value>> of_many_terms(Inquiry& inquiry, std::span<cons
     for (std::size_t k = 0; k < terms.size(); ++k) {
       const auto& posterior = found.posteriors[places.at(derived[k].name)];
       for (std::size_t i = 0; i < posterior.size(); ++i) {
-        const auto part = *terms[k].coefficient.number() * *derived[k].cells[i].number() * posterior[i];
+        const auto part =
+            *terms[k].coefficient.number() * *derived[k].cells[i].number() * to_double(posterior[i]);
         total += part;
         magnitude += std::abs(part);
       }

@@ -59,30 +59,26 @@ Contraction<Complex> Contractor::contract(const Network<Complex>& network, std::
   return sums<Complex>(*state_, network.shape(), network.leaves(), Goal::contract, open);
 }
 
+Contraction<BigFloat> Contractor::contract(const Network<BigFloat>& network, std::span<const Index> open) {
+  return sums<BigFloat>(*state_, network.shape(), network.leaves(), Goal::contract, open);
+}
+
+Contraction<BigComplex> Contractor::contract(const Network<BigComplex>& network,
+                                             std::span<const Index> open) {
+  return sums<BigComplex>(*state_, network.shape(), network.leaves(), Goal::contract, open);
+}
+
 Contraction<double> Contractor::squares(const Network<Complex>& network, std::span<const Index> open,
                                         std::span<const Index> hidden) {
   return sum_squares(*state_, network.shape(), network.leaves(), open, hidden);
 }
 
-IndexMarginals Contractor::marginals(const Network<double>& network, std::span<const Index> asked) {
-  const Contraction<double> all =
-      sums<double>(*state_, network.shape(), network.leaves(), Goal::marginals, asked);
-  IndexMarginals marginals{all[0], {}};
-  marginals.shares.reserve(asked.size());
-  std::size_t start = 1;
-  for (const Index index : asked) {
-    std::vector<double>& shares = marginals.shares.emplace_back(network.shape().dimension(index));
-    // Dividing by their own sum cancels the rounding that they share.
-    Scaled<double> total;
-    for (std::size_t value = 0; value < shares.size(); ++value) {
-      if (all[start + value].mantissa > 0) total = total + all[start + value];
-    }
-    for (double& share : shares) {
-      const Scaled<double> part = all[start++];
-      if (part.mantissa > 0) share = ratio(part, total);
-    }
-  }
-  return marginals;
+Contraction<double> Contractor::marginals(const Network<double>& network, std::span<const Index> asked) {
+  return sums<double>(*state_, network.shape(), network.leaves(), Goal::marginals, asked);
+}
+
+Contraction<BigFloat> Contractor::marginals(const Network<BigFloat>& network, std::span<const Index> asked) {
+  return sums<BigFloat>(*state_, network.shape(), network.leaves(), Goal::marginals, asked);
 }
 
 Maximum Contractor::maximize(const Network<double>& network, std::span<const Index> asked) {

@@ -33,14 +33,18 @@ class Contractor {
 
   Contraction<double> contract(const Network<double>& network, std::span<const Index> open);
   Contraction<Complex> contract(const Network<Complex>& network, std::span<const Index> open);
+  Contraction<BigFloat> contract(const Network<BigFloat>& network, std::span<const Index> open);
+  Contraction<BigComplex> contract(const Network<BigComplex>& network, std::span<const Index> open);
 
   /// For each value of `open`, the sum over `hidden` of the squared modulus of the contraction with both
   /// open, which is never held whole if it does not fit.
   Contraction<double> squares(const Network<Complex>& network, std::span<const Index> open,
                               std::span<const Index> hidden);
 
-  /// By one pass up the tree and one down.
-  IndexMarginals marginals(const Network<double>& network, std::span<const Index> asked);
+  /// The total, and after it the sum at each value of each index asked for, by one pass up the tree and one
+  /// down.
+  Contraction<double> marginals(const Network<double>& network, std::span<const Index> asked);
+  Contraction<BigFloat> marginals(const Network<BigFloat>& network, std::span<const Index> asked);
 
   /// Entries may be negative here and in `sample`, so long as each connected component that is left by fixing
   /// the indices asked for sums to a number that is not, rounding apart.

@@ -92,5 +92,7 @@ void Network<T>::add_function(std::span<const Index> inputs, Index output, std::
 
 template class Network<double>;
 template class Network<Complex>;
+template class Network<BigFloat>;
+template class Network<BigComplex>;
 
 }  // namespace qpn::tensor

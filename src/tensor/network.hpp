@@ -6,11 +6,19 @@
 #include <limits>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
+
+#include "base/big_float.hpp"
 
 namespace qpn::tensor {
 
 using Complex = std::complex<double>;
+
+template <class T>
+inline constexpr bool is_big = std::is_same_v<T, BigFloat> || std::is_same_v<T, BigComplex>;
+template <class T>
+inline constexpr bool is_complex = std::is_same_v<T, Complex> || std::is_same_v<T, BigComplex>;
 
 /// Indices are numbered from 0 in the order in which they were added. One may be on any number of tensors.
 using Index = std::uint32_t;
@@ -20,7 +28,7 @@ inline constexpr Index no_index = std::numeric_limits<Index>::max();
 /// order, since that is one of the orders tried.
 class Shape {
  public:
-  explicit Shape(bool complex = false) : complex_(complex) {}
+  explicit Shape(bool complex = false, bool big = false) : complex_(complex), big_(big) {}
 
   /// `dimension` is at least 1.
   Index add_index(std::uint32_t dimension);
@@ -30,6 +38,8 @@ class Shape {
   void fix(Index index) { dimensions_[index] = 1; }
 
   [[nodiscard]] bool complex() const { return complex_; }
+  /// Whether its numbers have 256 bits.
+  [[nodiscard]] bool big() const { return big_; }
   [[nodiscard]] std::size_t index_count() const { return dimensions_.size(); }
   [[nodiscard]] std::size_t tensor_count() const { return functions_.size(); }
   [[nodiscard]] std::uint32_t dimension(Index index) const { return dimensions_[index]; }
@@ -44,7 +54,7 @@ class Shape {
   [[nodiscard]] std::size_t hash() const;
 
  private:
-  bool complex_;
+  bool complex_, big_;
   std::vector<std::uint32_t> dimensions_;
   std::vector<Index> indices_;
   std::vector<std::uint32_t> starts_{0};
@@ -57,9 +67,9 @@ using Leaves = std::span<const void* const>;
 /// A row of a function at which the tensor is zero for every output.
 inline constexpr std::uint32_t no_output = std::numeric_limits<std::uint32_t>::max();
 
-/// A product of tensors over `double` or `Complex`, to be summed over its indices. Entries are finite and
-/// are listed with the last index varying fastest. An index that is on no tensor weighs 1 for each of its
-/// values if it is asked for, and is otherwise ignored. Copies share their entries.
+/// A product of tensors over `double`, `Complex` or their big forms, to be summed over its indices. Entries
+/// are finite and are listed with the last index varying fastest. An index that is on no tensor weighs 1 for
+/// each of its values if it is asked for, and is otherwise ignored. Copies share their entries.
 template <class T>
 class Network {
  public:
@@ -83,12 +93,14 @@ class Network {
   }
 
  private:
-  Shape shape_{!std::is_same_v<T, double>};
+  Shape shape_{is_complex<T>, is_big<T>};
   std::vector<const void*> data_;
   std::vector<std::shared_ptr<const void>> owned_;
 };
 
 extern template class Network<double>;
 extern template class Network<Complex>;
+extern template class Network<BigFloat>;
+extern template class Network<BigComplex>;
 
 }  // namespace qpn::tensor

@@ -4,14 +4,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/scaled.hpp"
+
 namespace qpn::tensor {
 
-/// The number `mantissa * 2^exponent`. The mantissa need not be near 1.
-template <class T>
-struct Scaled {
-  T mantissa{};
-  std::int64_t exponent = 0;
-};
+using qpn::Scaled;
 
 /// A tensor over the open indices, the last varying fastest. No entry has underflowed, and the square of
 /// a mantissa that is not zero is a normal double.
@@ -26,12 +23,7 @@ struct Contraction {
   }
 };
 
-/// In these answers `total` is the sum over all indices. Unless it is positive, the rest means nothing.
-struct IndexMarginals {
-  Scaled<double> total;
-  /// For each index asked for, the share of the total at each of its values; never negative.
-  std::vector<std::vector<double>> shares;
-};
+/// Unless the `weight` or the `total` of these answers is positive, the rest means nothing.
 struct Maximum {
   /// The largest sum over the other indices, which `values` attain.
   Scaled<double> weight;

@@ -165,7 +165,7 @@ TEST_CASE("marginals, explanations and samples agree with the simulator") {
 
       for (std::size_t at = 0; at < singles.size(); ++at)
         for (std::size_t value = 0; value < singles[at].size(); ++value)
-          check_probability(marginals.posteriors[at][value] * evidence, singles[at][value]);
+          check_probability(value_of(marginals.posteriors[at][value]) * evidence, singles[at][value]);
       check_probability(value_of(best.joint), std::ranges::max(joint));
       check_probability(joint[c.place(best.values)], std::ranges::max(joint));
 

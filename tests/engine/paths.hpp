@@ -10,10 +10,6 @@ inline constexpr std::array all_methods{qpn::Method::cheapest, qpn::Method::real
 
 inline double value_of(qpn::Weight weight) { return std::scalbln(weight.mantissa, weight.exponent); }
 
-inline double log_of(qpn::Weight weight) {
-  return std::log(weight.mantissa) + static_cast<double>(weight.exponent) * std::log(2.0);
-}
-
 inline qpn::Matrix value_of(const qpn::ScaledMatrix& scaled) {
   return std::scalbln(1.0, scaled.exponent) * scaled.matrix;
 }

@@ -95,7 +95,7 @@ TEST_CASE("a long chain gives all its marginals") {
   while (chain.size() < length) chain.push_back(b.box(step, {chain.back()})[0]);
   const Marginals found = Engine({}).marginals(b.net, {.observed = {{chain.back(), 1}}}, chain);
   CHECK(value_of(found.evidence) == Approx(0.5));
-  CHECK(found.posteriors[0][1] == Approx((1 + std::pow(1 - 2 * p, length - 1)) / 2).epsilon(1e-11));
+  CHECK(value_of(found.posteriors[0][1]) == Approx((1 + std::pow(1 - 2 * p, length - 1)) / 2).epsilon(1e-11));
 }
 
 TEST_CASE("rows of a table may be thousands of orders of magnitude apart") {
@@ -130,7 +130,7 @@ TEST_CASE("an exact cancellation is zero, and a nearly exact one is not") {
       engine.insist_on(method);
       const double expected = std::pow(std::sin(left / 2), 2), margin = 1e-5 * expected;
       CHECK(std::abs(value_of(engine.joint(b.net, {}, bit)[1]) - expected) <= margin);
-      CHECK(std::abs(engine.marginals(b.net, {}, bit).posteriors[0][1] - expected) <= margin);
+      CHECK(std::abs(value_of(engine.marginals(b.net, {}, bit).posteriors[0][1]) - expected) <= margin);
       CHECK(std::abs(value_of(engine.marginals(b.net, rare, bit).evidence) * 1e200 - expected) <= margin);
     }
   }
@@ -172,7 +172,7 @@ TEST_CASE("partial sums stay functions") {
   const std::vector<Weight> found = Engine({}).joint(b.net, {}, sum);
   CHECK(log_of(found[2]) == Approx(std::log(coins * (coins - 1) / 2) - coins * std::log(2)).epsilon(1e-12));
   const Marginals given = Engine({}).marginals(b.net, {.observed = {{sum[0], 50}}}, Names{NameId{0}});
-  CHECK(given.posteriors[0][1] == Approx(50.0 / coins).epsilon(1e-12));
+  CHECK(value_of(given.posteriors[0][1]) == Approx(50.0 / coins).epsilon(1e-12));
 }
 
 TEST_CASE("a spreading walk shares its table among its steps") {
@@ -209,8 +209,8 @@ TEST_CASE("a unitary too large for its Choi matrix works, with noise before it")
   for (const NameId qubit : b.box(gate(shift), inputs)) bits.push_back(b.box(measure(), {qubit})[0]);
   const Marginals found = Engine({}).marginals(b.net, {}, bits);
   const double carry = std::pow(0.75, qubits - 1);
-  CHECK(found.posteriors[0][1] == Approx(0.75 * (1 - carry) + 0.25 * carry).epsilon(1e-12));
-  CHECK(found.posteriors[qubits - 1][1] == Approx(0.25).epsilon(1e-12));
+  CHECK(value_of(found.posteriors[0][1]) == Approx(0.75 * (1 - carry) + 0.25 * carry).epsilon(1e-12));
+  CHECK(value_of(found.posteriors[qubits - 1][1]) == Approx(0.25).epsilon(1e-12));
 }
 
 TEST_CASE("resets with certain results cost nothing") {
@@ -265,8 +265,8 @@ TEST_CASE("marginals are found apart where their ancestors together are too wide
   const Marginals found = explained.engine.marginals(b.net, {.observed = {{roots[0], 1}}}, effects);
   CHECK(explained.said("separately pruned"));
   CHECK(value_of(found.evidence) == Approx(0.5));
-  CHECK(found.posteriors.front()[1] == Approx(0.35));
-  CHECK(found.posteriors.back()[1] == Approx(0.225));
+  CHECK(value_of(found.posteriors.front()[1]) == Approx(0.35));
+  CHECK(value_of(found.posteriors.back()[1]) == Approx(0.225));
 }
 
 TEST_CASE("threads and slicing change no answer") {

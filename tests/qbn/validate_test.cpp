@@ -12,9 +12,7 @@ using namespace qpn;
 namespace {
 
 std::optional<Flaw> check(std::vector<double> row) { return check_row(row); }
-std::optional<Flaw> check(const std::vector<Operation>& row, const Shape& shape) {
-  return check_row(row, shape);
-}
+std::optional<Flaw> check(std::vector<Operation> row, const Shape& shape) { return check_row(row, shape); }
 
 }  // namespace
 

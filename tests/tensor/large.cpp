@@ -117,7 +117,7 @@ TEST_CASE("a long chain keeps its range") {
   }
   const Settings settings;
   Contractor contractor(settings);
-  const IndexMarginals found = contractor.marginals(network, states);
+  const IndexMarginals found(contractor, network, states);
   CHECK(logarithm(found.total) == doctest::Approx(length * std::log(0.01)).epsilon(1e-12));
   CHECK(found.shares[10][0] == doctest::Approx((1 + std::pow(0.8, 10)) / 2).epsilon(1e-12));
   const Maximum best = contractor.maximize(network, states);
@@ -137,7 +137,7 @@ TEST_CASE("evidence on a star may swing far one way and then back") {
   }
   const Settings settings;
   Contractor contractor(settings);
-  const IndexMarginals found = contractor.marginals(network, hub);
+  const IndexMarginals found(contractor, network, hub);
   CHECK(found.shares[0][0] == doctest::Approx(0.9).epsilon(1e-11));
   CHECK(logarithm(found.total) == doctest::Approx(1000 * std::log(0.09)).epsilon(1e-12));
   CHECK(logarithm(contractor.maximize(network, hub).weight) ==
@@ -210,9 +210,8 @@ TEST_CASE("planning alone explains, and gives an answer of the right shape") {
   std::vector<std::string> lines;
   const Settings settings{.explain = [&](const std::string& line) { lines.push_back(line); },
                           .plan_only = true};
-  const IndexMarginals found =
-      Contractor(settings, {.effort = 0}).marginals(lattice(20), std::vector<Index>{3, 5});
-  CHECK(found.shares == std::vector<std::vector<double>>{{0.5, 0.5}, {0.5, 0.5}});
+  const IndexMarginals found(Contractor(settings, {.effort = 0}), lattice(20), std::vector<Index>{3, 5});
+  CHECK(found.shares == std::vector<std::vector<double>>{{1, 1}, {1, 1}});
   REQUIRE(lines.size() == 1);
   CHECK(lines[0].find("peak memory") != std::string::npos);
 }

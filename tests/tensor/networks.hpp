@@ -9,8 +9,26 @@
 #include <vector>
 
 #include "tensor/contractor.hpp"
+#include "tensor/kernel/scalar.hpp"
 
 namespace qpn::tensor::testing {
+
+/// The total of a network, and the share of it at each value of each index asked for.
+struct IndexMarginals {
+  IndexMarginals(Contractor&& contractor, const Network<double>& network, std::span<const Index> asked)
+      : IndexMarginals(contractor, network, asked) {}
+  IndexMarginals(Contractor& contractor, const Network<double>& network, std::span<const Index> asked) {
+    const Contraction<double> sums = contractor.marginals(network, asked);
+    total = sums[0];
+    std::size_t next = 1;
+    for (const Index index : asked)
+      for (double& share : shares.emplace_back(network.shape().dimension(index)))
+        share = ratio(sums[next++], total);
+  }
+
+  Scaled<double> total;
+  std::vector<std::vector<double>> shares;
+};
 
 /// Makes seeded networks.
 class Maker {

@@ -114,7 +114,7 @@ TEST_CASE("marginals are those of the joint") {
   for_each_case<double>(
       200, false,
       [](Contractor& contractor, const auto& network, const auto& asked, const auto& joint, auto shift) {
-        const IndexMarginals found = contractor.marginals(network, asked);
+        const IndexMarginals found(contractor, network, asked);
         const double total = sum_of(joint);
         CHECK(plain(found.total, shift) == doctest::Approx(total).epsilon(1e-10).scale(1e-200));
         std::size_t stride = joint.size();

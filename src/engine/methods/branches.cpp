@@ -73,12 +73,13 @@ class Follower {
   }
 
   Outcomes outcomes(std::span<const Index> open) {
-    if (terms_.empty()) return {{0.0}, {open.size(), {0}}};
-    for (Term& term : terms_) term = {term.key, square(term.amplitude)};
+    if (terms_.empty()) return {{0.0}, {0.0}, {open.size(), {0}}, flushed_};
+    for (Term& term : terms_) term = {term.key, square(term.amplitude), term.noise};
     add_equal_terms();
-    Outcomes result{{}, std::vector<std::vector<std::uint32_t>>(open.size())};
+    Outcomes result{{}, {}, std::vector<std::vector<std::uint32_t>>(open.size()), flushed_};
     for (const Term& term : terms_) {
       result.weights.push_back(term.amplitude.real());
+      result.noise.push_back(term.noise);
       for (std::size_t at = 0; at < open.size(); ++at)
         result.values[at].push_back(fields_[open[at]].read(term.key));
     }
@@ -190,9 +191,9 @@ class Follower {
     if (converges_) {
       constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
       add_equal_terms();
-      std::erase_if(terms_, [](const Term& term) {
-        return square(term.amplitude) <= rounding * rounding * term.noise;
-      });
+      flushed_ |= 0 < std::erase_if(terms_, [](const Term& term) {
+                    return square(term.amplitude) <= rounding * rounding * term.noise;
+                  });
     }
     return true;
   }
@@ -229,6 +230,7 @@ class Follower {
   Key taken_ = 0;
   std::vector<Term> terms_{Term{0, 1}}, next_;
   std::vector<std::uint32_t> slots_;
+  bool flushed_ = false;
 
   // The tensor in hand. Its moves are sorted by `from`, and each value of that starts at `starts_[from]`.
   std::vector<Stride> strides_;

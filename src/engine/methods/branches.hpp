@@ -11,8 +11,12 @@ namespace qpn::engine {
 /// Some values of the open indices, at least one; all others have weight zero.
 struct Outcomes {
   std::vector<double> weights;
+  /// The variance of the rounding errors in the amplitudes of each, in units of the square of one rounding.
+  std::vector<double> noise;
   /// For each open index, its value in each outcome.
   std::vector<std::vector<std::uint32_t>> values;
+  /// Whether an amplitude was dropped for being within rounding of zero.
+  bool flushed = false;
 };
 
 /// For each value of `open`, the sum over `hidden` of the squared size of the network's value. Applies the

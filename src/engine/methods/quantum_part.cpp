@@ -3,28 +3,31 @@
 #include <unordered_map>
 
 #include "engine/coordinates.hpp"
-#include "engine/methods/branches.hpp"
-#include "engine/zeros.hpp"
 
 namespace qpn::engine {
 
-QuantumPart::QuantumPart(const Model& model, Conversions& conversions)
-    : quantum_shape_(quantum_shape(model)) {
+SplitModel split_off_quantum_part(const Model& model) {
   Flags chosen(model.steps.size());
   for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = model.ports_of(model.steps[at]).quantum();
   model.add_ancestors(chosen);
-  rest_ = model.part(chosen, false);
-  Model inner = model.part(chosen);
-  const Flags inside = inner.touched();
-  Flags outside = rest_.touched();
+  SplitModel parts{model.part(chosen), model.part(chosen, false)};
+  const Flags inside = parts.quantum.touched();
+  Flags outside = parts.rest.touched();
   for (const Wire wire : model.asked) outside[wire] = true;
-  inner.asked.clear();
+  parts.quantum.asked.clear();
   for (Wire wire = 0; wire < model.wires.size(); ++wire)
-    if (inside[wire] && outside[wire]) inner.asked.push_back(wire);
+    if (inside[wire] && outside[wire]) parts.quantum.asked.push_back(wire);
+  return parts;
+}
 
-  network_ = amplitude_network(inner, conversions);
+template <class R>
+QuantumPart<R>::QuantumPart(const Model& model, TablesOf<R>& tables) : quantum_shape_(quantum_shape(model)) {
+  SplitModel parts = split_off_quantum_part(model);
+  rest_ = std::move(parts.rest);
+  const Model& inner = parts.quantum;
+  network_ = amplitude_network<R>(inner, tables);
   if (zero()) return;
-  const SimplifiedNetwork<Complex>& simplified = network_.simplified;
+  const auto& simplified = network_.simplified;
   std::vector<Reading> readings = simplified.readings(inner.asked);
   const Asked rows(readings, shape());
   rows_ = rows.indices.size();
@@ -41,52 +44,47 @@ QuantumPart::QuantumPart(const Model& model, Conversions& conversions)
   open_ = Asked(readings, shape()).indices;
 }
 
-double QuantumPart::summary_size() const {
-  const double dimension =
-      static_cast<double>(quantum_shape_.dimension_in()) * quantum_shape_.dimension_out();
-  return shape().size(row_indices()) * dimension * dimension;
+template <class R>
+double QuantumPart<R>::summary_size() const {
+  return shape().size(row_indices()) * std::pow(static_cast<double>(dimension()), 2);
 }
 
-Summary QuantumPart::summary_of(Contraction<double> entries) const {
-  Summary summary{{}, links_, std::move(entries), 2 * network_.simplified.exponent};
+template <class R>
+Summary<R> QuantumPart<R>::summary_of(Contraction<R> entries) const {
+  Summary<R> summary{{}, links_, std::move(entries), 2 * network_.simplified.exponent};
   for (const Index index : row_indices()) summary.axes.push_back(shape().dimension(index));
   return summary;
 }
 
-Summary QuantumPart::squared(tensor::Contractor& contractor) const {
-  Evaluation<Complex> evaluation{.exponent = 2 * network_.simplified.exponent,
-                                 .probabilities = quantum_.empty()};
-  if (quantum_.empty()) {
-    evaluation.suspicious *= evaluation.suspicious;
-    evaluation.of = [&](const auto& network) {
-      return contractor.squares(network, row_indices(), hidden_indices());
-    };
-  } else {
-    evaluation.of = [&](const auto& network) {
-      Contraction<Complex> amplitudes = contractor.contract(network, open_);
-      // A network has no exponents, so amplitudes that need one each are contracted over again.
-      const bool usable = amplitudes.exponents.size() == 1;
-      auto state = with_indices_of<Complex>(shape());
-      state.add_view(open_, amplitudes.mantissas.data());
-      const Doubled twice = beside_conjugate(usable ? state : network);
-      Contraction<double> result = contract(twice.network, twice.readings, contractor);
-      for (std::int64_t& exponent : result.exponents)
-        exponent += usable ? 2 * amplitudes.exponents.front() : 0;
-      return result;
-    };
+template <class R>
+Summary<R> QuantumPart<R>::squared(tensor::Contractor& contractor, Disturbance* disturbance) const {
+  const Network moved = disturbance ? disturbance->of(network_.simplified.network) : Network();
+  const Network& network = disturbance ? moved : network_.simplified.network;
+  if constexpr (!tensor::is_big<R>) {
+    if (quantum_.empty()) return summary_of(contractor.squares(network, row_indices(), hidden_indices()));
   }
-  return summary_of(with_exact_zeros(network_.simplified.network, evaluation));
+  const auto amplitudes = contractor.contract(network, open_);
+  // A network has no exponents, so amplitudes that need one each are contracted over again.
+  const bool usable = amplitudes.exponents.size() == 1;
+  auto state = with_indices_of<ComplexOf<R>>(shape());
+  state.add_view(open_, amplitudes.mantissas.data());
+  const Doubled twice = beside_conjugate(usable ? state : network);
+  Contraction<R> result = contract(twice.network, twice.readings, contractor);
+  for (std::int64_t& exponent : result.exponents) exponent += usable ? 2 * amplitudes.exponents.front() : 0;
+  return summary_of(std::move(result));
 }
 
-QuantumPart::Doubled QuantumPart::beside_conjugate(const tensor::Network<Complex>& network) const {
+template <class R>
+auto QuantumPart<R>::beside_conjugate(const Network& network) const -> Doubled {
+  using C = ComplexOf<R>;
   const tensor::Shape& own = network.shape();
-  Doubled result{with_indices_of<Complex>(own)};
+  Doubled result{with_indices_of<C>(own)};
   std::vector<Index> twins(own.index_count(), tensor::no_index), indices;
   for (const Index index : std::span(open_).first(rows_ + hidden_)) twins[index] = index;
   for (Index index = 0; index < twins.size(); ++index)
     if (twins[index] == tensor::no_index) twins[index] = result.network.add_index(own.dimension(index));
 
-  std::unordered_map<const Complex*, Complex*> conjugates;
+  std::unordered_map<const C*, C*> conjugates;
   for (std::size_t tensor = 0; tensor < own.tensor_count(); ++tensor) {
     indices.clear();
     for (const Index index : own.indices(tensor)) indices.push_back(twins[index]);
@@ -95,12 +93,12 @@ QuantumPart::Doubled QuantumPart::beside_conjugate(const tensor::Network<Complex
         result.network.add_function_view(side.first(side.size() - 1), side.back(), network.rows(tensor));
       continue;
     }
-    const Complex* const entries = network.entries(tensor);
-    Complex*& conjugate = conjugates[entries];
+    const C* const entries = network.entries(tensor);
+    C*& conjugate = conjugates[entries];
     if (!conjugate) {
       const auto size = static_cast<std::size_t>(own.size(own.indices(tensor)));
-      conjugate = result.arena.allocate<Complex>(size);
-      std::transform(entries, entries + size, conjugate, [](Complex z) { return std::conj(z); });
+      conjugate = result.arena.template allocate<C>(size);
+      std::transform(entries, entries + size, conjugate, [](const C& z) { return conj(z); });
     }
     result.network.add_view(own.indices(tensor), entries);
     result.network.add_view(indices, conjugate);
@@ -117,43 +115,54 @@ QuantumPart::Doubled QuantumPart::beside_conjugate(const tensor::Network<Complex
   return result;
 }
 
-Contraction<double> QuantumPart::contract(const tensor::Network<Complex>& doubled,
-                                          std::span<const Reading> readings,
-                                          tensor::Contractor& contractor) const {
+template <class R>
+Contraction<R> QuantumPart<R>::contract(const Network& doubled, std::span<const Reading> readings,
+                                        tensor::Contractor& contractor) const {
   const tensor::Shape& own = doubled.shape();
-  Contraction<Complex> matrices =
-      spread(contractor.contract(doubled, Asked(readings, own).indices), readings, own);
+  auto matrices = spread(contractor.contract(doubled, Asked(readings, own).indices), readings, own);
   const Coordinates coordinates(quantum_shape_);
   align_runs(matrices, coordinates.size());
-  Contraction<double> result{std::vector<double>(matrices.mantissas.size()), std::move(matrices.exponents)};
+  Contraction<R> result{std::vector<R>(matrices.mantissas.size()), std::move(matrices.exponents)};
   for (std::size_t at = 0; at < result.mantissas.size(); at += coordinates.size())
     coordinates.to_real(&matrices.mantissas[at], &result.mantissas[at]);
   return result;
 }
 
-Summary QuantumPart::summarize(const Doubled& doubled, tensor::Contractor& contractor) const {
-  const Evaluation<Complex> evaluation{
-      .of = [&](const auto& network) { return contract(network, doubled.readings, contractor); },
-      .exponent = 2 * network_.simplified.exponent,
-      .probabilities = quantum_.empty()};
-  return summary_of(with_exact_zeros(doubled.network, evaluation));
+template <class R>
+Summary<R> QuantumPart<R>::summarize(const Doubled& doubled, tensor::Contractor& contractor,
+                                     Disturbance* disturbance) const {
+  Contraction<R> entries = contract(disturbance ? disturbance->of(doubled.network) : doubled.network,
+                                    doubled.readings, contractor);
+  // A negative probability is rounding, which must stay visible, and must not cancel in the rest.
+  if (quantum_.empty())
+    for (R& entry : entries.mantissas) entry = magnitude(entry);
+  return summary_of(std::move(entries));
 }
 
-std::optional<Summary> QuantumPart::branched(double budget, double memory) const {
+template <>
+std::optional<Outcomes> QuantumPart<double>::follow(double budget, double memory) const {
   if (!quantum_.empty()) return std::nullopt;
-  auto outcomes =
-      follow_branches(network_.simplified.network, row_indices(), hidden_indices(), budget, memory);
-  if (!outcomes) return std::nullopt;
-  const auto count = static_cast<std::uint32_t>(outcomes->weights.size());
-  Summary summary = summary_of({std::move(outcomes->weights), {0}});
-  summary.axes = {count};
-  for (Summary::Link& link : summary.links) {
+  return follow_branches(network_.simplified.network, row_indices(), hidden_indices(), budget, memory);
+}
+
+template <>
+Summary<double> QuantumPart<double>::summarize(const Outcomes& outcomes, Disturbance* disturbance) const {
+  Summary<double> summary = summary_of({outcomes.weights, {0}});
+  // Disturbed tensors would have no zeros left, so the noise that was carried along stands in for them.
+  for (std::size_t at = 0; disturbance && at < outcomes.weights.size(); ++at)
+    summary.entries.mantissas[at] = std::pow(
+        std::sqrt(outcomes.weights[at]) + Disturbance::of_doubles * std::sqrt(outcomes.noise[at]), 2);
+  summary.axes = {static_cast<std::uint32_t>(outcomes.weights.size())};
+  for (SummaryLink& link : summary.links) {
     if (link.axis == tensor::no_index) continue;
-    std::vector<std::uint32_t> values = outcomes->values[link.axis];
+    std::vector<std::uint32_t> values = outcomes.values[link.axis];
     for (std::uint32_t& value : values) value = link.values[value];
     link = {link.wire, 0, std::move(values)};
   }
   return summary;
 }
+
+template class QuantumPart<double>;
+template class QuantumPart<BigFloat>;
 
 }  // namespace qpn::engine

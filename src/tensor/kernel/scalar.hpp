@@ -10,13 +10,15 @@
 #include "tensor/results.hpp"
 
 /// Kernels work on `double` and `Complex`, and on the wide forms of both, `Scaled<T>`, whose range has no
-/// end. The mantissa of a wide number is kept within 2^±256, or is zero.
+/// end. The mantissa of a wide number is kept within 2^±256, or is zero. Big numbers count as wide, and are
+/// their own plain form.
 namespace qpn::tensor {
 
-#define QPN_FOR_EACH_SCALAR(DO) DO(double) DO(Complex) DO(Scaled<double>) DO(Scaled<Complex>)
+#define QPN_FOR_EACH_SCALAR(DO) \
+  DO(double) DO(Complex) DO(Scaled<double>) DO(Scaled<Complex>) DO(BigFloat) DO(BigComplex)
 
 template <class S>
-inline constexpr bool is_wide = false;
+inline constexpr bool is_wide = is_big<S>;
 template <class T>
 inline constexpr bool is_wide<Scaled<T>> = true;
 
@@ -49,6 +51,9 @@ Scaled<T> widened(T mantissa, std::int64_t exponent = 0) {
   for (; magnitude(mantissa) < 0x1p-256 && mantissa != T{}; exponent -= 256) mantissa *= 0x1p256;
   return {mantissa, exponent};
 }
+
+inline const BigFloat& widened(const BigFloat& number) { return number; }
+inline const BigComplex& widened(const BigComplex& number) { return number; }
 
 /// An entry of a tensor, with the exponent that is beside the tensor unless its entries are wide.
 template <class S>

@@ -43,9 +43,13 @@ struct CostModel {
   bool complex = false;
   /// Each entry has an exponent of its own, which leaves only the plainest kernel.
   bool wide = false;
+  /// Entries have 256 bits, and are wide too.
+  bool big = false;
 
   [[nodiscard]] bool keeps_tensors() const { return goal != Goal::contract && goal != Goal::squares; }
-  [[nodiscard]] double entry_bytes() const { return (complex ? 16 : 8) + (wide ? 8 : 0); }
+  [[nodiscard]] double entry_bytes() const {
+    return (complex ? 2 : 1) * (big ? 48 : 8) + (wide && !big ? 8 : 0);
+  }
   /// How many steps are run for each in the tree.
   [[nodiscard]] double passes() const { return goal == Goal::marginals ? 3 : goal == Goal::draw ? 4 : 1; }
 
@@ -76,7 +80,12 @@ struct CostModel {
   [[nodiscard]] double product_work(const StepSize& step) const {
     const double entries = (step.a + step.b + step.result) * (complex ? 2 : 1);
     if (suits_gemm(step)) return step_overhead + step.operations * (complex ? 0.17 : 0.045) + entries * 0.8;
-    return step_overhead + step.operations * (complex ? 0.9 : 0.3) * (wide ? 8 : 1) + entries * 0.3;
+    return step_overhead +
+           step.operations * (complex ? 0.9 : 0.3) *
+               (big    ? 40
+                : wide ? 8
+                       : 1) +
+           entries * (big ? 3 : 0.3);
   }
 
   [[nodiscard]] static double function_work(const StepSize& step) {

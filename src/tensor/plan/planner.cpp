@@ -48,7 +48,7 @@ std::shared_ptr<Job> Planner::job(const Shape& shape, Goal goal, std::span<const
     remembered_ = 0;
   }
   remembered_ += whole.tensor_count() + 16;
-  CostModel model{tuning_, goal, shape.complex()};
+  CostModel model{tuning_, goal, shape.complex(), shape.big(), shape.big()};
   // A tree that serves many samples is worth a longer search.
   if (goal == Goal::draw)
     model.tuning.effort *= std::sqrt(shape.dimension(static_cast<Index>(shape.index_count() - 1)));
@@ -83,7 +83,7 @@ const Plan& Planner::fitted(Job& job, bool wide) {
   std::optional<Job::Fitted>& known = job.fitted[wide ? 1 : 0];
   if (!known || known->budget != limits || known->searched != cost.work) {
     CostModel model = job.model;
-    model.wide = wide;
+    model.wide |= wide;
     known = {limits, cost.work,
              cost.work > limits.work ? Plan{.cost = cost}
                                      : fit(job.shape, job.asked, model, job.search.order(), limits)};

@@ -27,7 +27,8 @@ class Picker {
   std::size_t pick() {
     S target = bounds_.back();
     if (random_ != nullptr) target = target * S{1 - uniform(*random_)};
-    return static_cast<std::size_t>(std::lower_bound(bounds_.begin(), bounds_.end() - 1, target) -
+    const auto is_below = [&](const S& bound) { return bound < target; };
+    return static_cast<std::size_t>(std::partition_point(bounds_.begin(), bounds_.end() - 1, is_below) -
                                     bounds_.begin());
   }
 

@@ -25,9 +25,11 @@ class Runner {
     decltype(attempt(*job, *plan, T{})) answer;
     if (settings.plan_only) return answer;
     answer = attempt(*job, *plan, T{});
-    if (!answer) {
-      plan = &prepare(*job, true, start);
-      answer = attempt(*job, *plan, Scaled<T>{});
+    if constexpr (!is_big<T>) {
+      if (!answer) {
+        plan = &prepare(*job, true, start);
+        answer = attempt(*job, *plan, Scaled<T>{});
+      }
     }
     explain_run(*plan, start);
     return answer;

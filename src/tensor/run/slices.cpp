@@ -61,5 +61,7 @@ Leaves Slices<T>::select(std::size_t slice) {
 
 template class Slices<double>;
 template class Slices<Complex>;
+template class Slices<BigFloat>;
+template class Slices<BigComplex>;
 
 }  // namespace qpn::tensor

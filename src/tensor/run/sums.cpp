@@ -149,7 +149,7 @@ std::optional<Contraction<double>> attempt_squares(Runner& runner, const Job& jo
 template <class T>
 Contraction<T> or_made_up(std::optional<Contraction<T>> answer, double entries) {
   return answer ? std::move(*answer)
-                : Contraction<T>{std::vector<T>(static_cast<std::size_t>(entries), 1), {0}};
+                : Contraction<T>{std::vector<T>(static_cast<std::size_t>(entries), T(1)), {0}};
 }
 
 }  // namespace
@@ -165,6 +165,8 @@ Contraction<T> sums(Runner& runner, const Shape& shape, Leaves leaves, Goal goal
 
 template Contraction<double> sums(Runner&, const Shape&, Leaves, Goal, std::span<const Index>);
 template Contraction<Complex> sums(Runner&, const Shape&, Leaves, Goal, std::span<const Index>);
+template Contraction<BigFloat> sums(Runner&, const Shape&, Leaves, Goal, std::span<const Index>);
+template Contraction<BigComplex> sums(Runner&, const Shape&, Leaves, Goal, std::span<const Index>);
 
 Contraction<double> sum_squares(Runner& runner, const Shape& shape, Leaves leaves,
                                 std::span<const Index> open, std::span<const Index> hidden) {

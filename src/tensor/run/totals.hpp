@@ -90,7 +90,9 @@ class Totals {
   Contraction<Plain<S>> finish() && {
     Contraction<Plain<S>> result;
     std::ranges::replace(exponents_, untouched, 0);
-    if constexpr (is_wide<S>) {
+    if constexpr (is_big<S>) {
+      result = {std::move(entries_), {0}};
+    } else if constexpr (is_wide<S>) {
       for (const S& entry : entries_) {
         result.mantissas.push_back(entry.mantissa);
         result.exponents.push_back(entry.exponent);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "engine/conversions.hpp"
+
+namespace qpn::engine {
+
+/// Tables as tensors of big numbers, laid out as by `Conversions`. Each row is positive and sums to the
+/// identity to that precision, so the rounding of a table can turn an amplitude, but cannot leak probability.
+class BigTables {
+ public:
+  /// In any variant but 0, each entry that may have been rounded is first moved by a few times that rounding.
+  BigTables(Conversions& conversions, unsigned variant) : conversions_(conversions), variant_(variant) {}
+
+  const BigFloat* real(const TablePtr& table);
+  const StackedKraus<BigComplex>& amplitudes(const TablePtr& table);
+  const std::uint32_t* function(const TablePtr& table, std::size_t output) {
+    return conversions_.function(table, output);
+  }
+
+  /// Roughly the nanoseconds that `amplitudes` takes.
+  static double work(const Table& table);
+
+ private:
+  Conversions& conversions_;
+  unsigned variant_;
+  std::unordered_map<const Table*, std::vector<BigFloat>> real_;
+  std::unordered_map<const Table*, StackedKraus<BigComplex>> amplitudes_;
+};
+
+}  // namespace qpn::engine

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "engine/weights.hpp"
+
+/// Every number that is shown has six digits right. This is how that is judged; docs/precision.md has the
+/// method.
+namespace qpn {
+
+/// The relative error that one step in doubles is taken to add.
+inline constexpr double double_rounding = 0x1p-52;
+/// The largest relative error that leaves the sixth digit right.
+inline constexpr double six_digits = 0x1p-22;
+
+/// What rounding may leave in a sum over a network of so many steps whose terms have size 1, if all their
+/// errors point one way, as those of one table that is used again and again do.
+inline double rounding_after(std::size_t steps) { return double_rounding * static_cast<double>(steps + 8); }
+
+inline bool is_precise(double value, double error) { return error <= six_digits * std::abs(value); }
+inline bool is_precise(Weight value, Weight error) { return !(six_digits * modulus(value) < error); }
+
+/// Bounds the error of each value of one answer.
+struct ErrorBound {
+  /// As a share of the value.
+  double relative = 0;
+  /// In each amplitude whose square went into the value.
+  Weight amplitude;
+  Weight absolute;
+
+  [[nodiscard]] Weight of(Weight value) const {
+    const Weight plain = relative * modulus(value) + absolute;
+    return is_zero(amplitude) ? plain : plain + amplitude * (2 * root_of(value) + amplitude);
+  }
+  /// Values above this have six digits.
+  [[nodiscard]] Weight least_precise() const {
+    const double share = six_digits - relative;
+    return 1 / share * absolute + 5 / (share * share) * amplitude * amplitude;
+  }
+};
+
+/// Something computed in 256 bits. Variant 0 has the tables as they are, and in each other one their entries
+/// are moved by a few times their own rounding.
+using BigComputation = std::function<std::vector<BigFloat>(unsigned variant)>;
+
+struct Settled {
+  /// Exactly zero wherever the rounding of the tables could account for the whole value.
+  std::vector<Weight> values;
+  /// The places of the values of which it leaves some digits, but not six.
+  std::vector<std::size_t> imprecise;
+};
+
+/// Computes variants until it is plain which digits depend on the rounding of the tables. Values that are
+/// larger than `sure` are known not to.
+Settled settle(const BigComputation& compute, std::optional<Weight> sure = {});
+
+/// The errors for an answer whose digits the tables do not determine, and for one that would take too long in
+/// 256 bits.
+Error tables_are_too_coarse();
+Error too_large_to_refine();
+
+}  // namespace qpn

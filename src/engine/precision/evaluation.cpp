@@ -1,0 +1,246 @@
+#include "engine/precision/evaluation.hpp"
+
+#include <limits>
+#include <unordered_set>
+
+#include "engine/precision/big_network.hpp"
+
+namespace qpn::engine {
+namespace {
+
+using Cancelling = Rounding::Cancelling;
+
+/// Nanoseconds for one contraction in 256 bits: where there is no answer without it, and where it would only
+/// look into a zero, in a net with tiny entries or of a mean.
+constexpr double needed_budget = 120e9, tiny_entries_budget = 2e9, zero_mean_budget = 0.1e9;
+/// How many times longer a contraction takes in 256 bits, at the least.
+constexpr double big_slowdown = 50;
+/// An amplitude that is taken as zero cannot reach the sixth digit of a probability above this.
+constexpr double above_flushing = 1e-21;
+
+Contraction<double> as_contraction(const std::vector<Weight>& values) {
+  Contraction<double> result;
+  for (const Weight value : values) {
+    result.mantissas.push_back(value.mantissa);
+    result.exponents.push_back(value.exponent);
+  }
+  return result;
+}
+
+}  // namespace
+
+Evaluation::Evaluation(const Model& model, Readout::Kind kind, EngineCaches& caches)
+    : model_(model), readout_(model, kind), caches_(caches) {
+  if (!model.likelihoods) return;
+  for (const Model::Step& step : model.steps) {
+    if (!model.ports_of(step).is_likelihood()) continue;
+    double largest = 0;
+    for (const double weight : std::get<Probabilities>((*step.table)->entries).values)
+      largest = std::max(largest, std::abs(weight));
+    scale_ = largest * scale_;
+  }
+}
+
+bool Evaluation::is_probability(std::size_t at) const {
+  const std::size_t side = readout_.side();
+  return side == 0 ? !model_.is_signed : at % 2 == 0 && at / 2 % (side * side) % (side + 1) == 0;
+}
+
+Weight Evaluation::coherence_floor(const Contraction<double>& values, std::size_t at) const {
+  const std::size_t side = readout_.side();
+  if (side == 0 || is_probability(at)) return {};
+  const std::size_t entry = at / 2 % (side * side), start = at / 2 - entry;
+  const auto diagonal = [&](std::size_t i) { return values[2 * (start + i * (side + 1))]; };
+  return 2 * double_rounding * root_of(diagonal(entry / side) * diagonal(entry % side));
+}
+
+bool Evaluation::has_tiny_entries() const {
+  // Only a high power of a larger amplitude could be lost in rounding.
+  constexpr double tiny = 0x1p-10;
+  const auto has_tiny = [](const Matrix& matrix, double bound) {
+    return std::ranges::any_of(matrix.entries, [&](Complex z) {
+      return (z.real() != 0 && std::abs(z.real()) < bound) || (z.imag() != 0 && std::abs(z.imag()) < bound);
+    });
+  };
+  std::unordered_set<const Table*> seen;
+  for (const Model::Step& step : model_.steps) {
+    if (!seen.insert(step.table->get()).second) continue;
+    const auto& entries = (*step.table)->entries;
+    if (const auto* probabilities = std::get_if<Probabilities>(&entries))
+      if (std::ranges::any_of(probabilities->values, [](double p) { return p > 0 && p < tiny * tiny; }))
+        return true;
+    const auto* operations = std::get_if<Operations>(&entries);
+    if (!operations) continue;
+    for (const Operation& operation : operations->maps) {
+      const auto* choi = std::get_if<Choi>(&operation);
+      if (choi ? has_tiny(choi->matrix, tiny * tiny)
+               : std::ranges::any_of(std::get<Kraus>(operation),
+                                     [&](const Matrix& k) { return has_tiny(k, tiny); }))
+        return true;
+    }
+  }
+  return false;
+}
+
+ErrorBound Evaluation::bound(const Rounding& rounding) const {
+  const double whole = rounding_after(model_.steps.size());
+  const double relative = whole + 4 * double_rounding * rounding.loss;
+  if (rounding.cancelling == Cancelling::in_probabilities || relative > six_digits / 2)
+    return {.absolute = whole * scale_};
+  if (rounding.cancelling == Cancelling::nowhere) return {relative};
+  return {relative, whole * root_of(scale_)};
+}
+
+std::vector<Evaluation::Suspect> Evaluation::suspects_among(Attempt& attempt, const Rounding& rounding,
+                                                            bool has_computed_zero) const {
+  const Contraction<double>& values = attempt.values;
+  const ErrorBound errors = bound(rounding);
+  // Where what cancelled is precise, so is any sum of multiples of it.
+  const Weight least = rounding.least * scale_;
+  const bool all_precise = (is_zero(errors.absolute) && is_zero(errors.amplitude)) ||
+                           (!is_zero(least) && is_precise(least, errors.of(least)));
+  const Weight for_probabilities = all_precise ? Weight{} : errors.least_precise();
+  const Weight for_others = rounding_after(model_.steps.size()) / six_digits * scale_;
+  const bool zeros_are_suspect =
+      !all_precise && has_computed_zero && rounding.cancelling == Cancelling::in_probabilities;
+
+  std::vector<Suspect> suspects;
+  if (all_precise && !rounding.flushed && readout_.side() == 0) return suspects;
+  // The thresholds as mantissas, for the exponent in hand.
+  std::optional<std::int64_t> exponent;
+  double precise_probability = 0, precise_other = 0, unflushed = 0;
+  for (std::size_t at = 0; at < values.mantissas.size(); ++at) {
+    const Weight value = values[at];
+    if (exponent != value.exponent) {
+      exponent = value.exponent;
+      const auto mantissa_of = [&](Weight x) { return scaled(x.mantissa, x.exponent - value.exponent); };
+      precise_probability = mantissa_of(for_probabilities);
+      precise_other = mantissa_of(for_others);
+      unflushed = mantissa_of(above_flushing * scale_);
+    }
+    const double size = std::abs(value.mantissa);
+    if (size > precise_probability && size > precise_other) continue;
+    const bool probability = is_probability(at);
+    if (size == 0) {
+      const std::size_t side = readout_.side();
+      const bool is_real_anyway = side > 0 && at % 2 == 1 && is_probability(at - 1);
+      attempt.doubtful |= probability ? rounding.flushed : !is_real_anyway && (side > 0 || rounding.flushed);
+      if (zeros_are_suspect && (probability || side == 0)) suspects.push_back({at});
+    } else if (probability || readout_.side() == 0) {
+      attempt.doubtful |= rounding.flushed && size < unflushed;
+      if (size <= precise_probability) suspects.push_back({at});
+    } else if (size <= precise_other) {
+      suspects.push_back({at});
+    }
+  }
+  return suspects;
+}
+
+void Evaluation::measure(Attempt& attempt, std::vector<Suspect>& suspects, MethodSelector& selector,
+                         const Reduction& reduction) {
+  // Rounding is taken as four times that of one step, which is over ten times its usual size.
+  constexpr double to_rounding = 4 * double_rounding / Disturbance::of_doubles;
+  Contraction<double>& values = attempt.values;
+  const Rounding& rounding = reduction.rounding;
+  unsigned seed = 0;
+  // One disturbance may move a value little by chance, so the first ones must show a margin.
+  for (const double margin : {32, 2, 1, 1}) {
+    Disturbance disturbance(++seed);
+    const Contraction<double> others =
+        readout_.read(selector.disturbed(reduction, disturbance), caches_.contractor).values;
+    bool hopeless = false;
+    std::erase_if(suspects, [&](Suspect& suspect) {
+      const bool probability = is_probability(suspect.at);
+      const bool squared = probability && rounding.cancelling == Cancelling::in_amplitudes;
+      const Weight value = squared ? root_of(values[suspect.at]) : values[suspect.at];
+      const Weight moved = modulus((squared ? root_of(others[suspect.at]) : others[suspect.at]) - value);
+      suspect.error = std::max({suspect.error, to_rounding * moved, coherence_floor(values, suspect.at)});
+      if (is_precise(value, margin * (squared ? 2 : 1) * rounding.loss * suspect.error)) return true;
+      // The rounding of the tables reaches amplitudes, means and coherences as far as that of the arithmetic
+      // does.
+      const bool may_vanish = squared || !probability;
+      if (may_vanish && modulus(value) < 2 * suspect.error) {
+        values.mantissas[suspect.at] = 0;
+        attempt.doubtful = true;
+        return true;
+      }
+      constexpr double chance = 100;
+      hopeless |=
+          !is_precise(value, suspect.error) && !(may_vanish && modulus(value) < chance * suspect.error);
+      return false;
+    });
+    if (hopeless || suspects.empty()) return;
+  }
+}
+
+Evaluation::Attempt Evaluation::attempt(MethodSelector& selector) {
+  const Reduction reduction = selector.take();
+  auto [values, has_computed_zero] = readout_.read(reduction.simplified, caches_.contractor);
+  Attempt result{std::move(values)};
+  if (caches_.settings.plan_only) return result;
+  // The zeros of a doubled summary are computed too.
+  std::vector<Suspect> suspects =
+      suspects_among(result, reduction.rounding, has_computed_zero || reduction.method == Method::doubled);
+  if (suspects.empty()) return result;
+  caches_.explain(
+      "precision: some values are small, so their rounding is measured by disturbing the tensors");
+  measure(result, suspects, selector, reduction);
+  result.settled = suspects.empty();
+  return result;
+}
+
+std::pair<Contraction<double>, ErrorBound> Evaluation::estimate(MethodSelector& selector) {
+  const Reduction reduction = selector.take();
+  Rounding rounding = reduction.rounding;
+  if (rounding.flushed && rounding.cancelling == Cancelling::nowhere)
+    rounding.cancelling = Cancelling::in_amplitudes;
+  return {readout_.read(reduction.simplified, caches_.contractor).values, bound(rounding)};
+}
+
+std::optional<std::vector<BigFloat>> Evaluation::big(unsigned variant, double budget) {
+  // Each number is held in several forms, which take some 300 bytes between them.
+  constexpr std::size_t most_numbers = std::size_t{1} << 22U;
+  if (readout_.size() > most_numbers) return std::nullopt;
+  BigNetwork network(model_, readout_.task(), caches_, variant);
+  const auto simplified = network.build(budget);
+  if (!simplified) return std::nullopt;
+  if (variant == 0) caches_.explain("precision: terms cancel, so the contraction is repeated in 256 bits");
+  Contraction<BigFloat> values = readout_.read(*simplified, caches_.contractor).values;
+  for (std::size_t at = 0; at < values.mantissas.size(); ++at)
+    values.mantissas[at] = shifted(values.mantissas[at], values[at].exponent);
+  return std::move(values.mantissas);
+}
+
+std::optional<Settled> Evaluation::in_big_numbers(double budget) {
+  auto first = big(0, budget);
+  if (!first) return std::nullopt;
+  return settle(
+      [&](unsigned variant) {
+        auto values = variant == 0 ? std::move(first) : big(variant, needed_budget);
+        if (!values) throw too_large_to_refine();
+        return std::move(*values);
+      },
+      rounding_after(model_.steps.size()) / six_digits * scale_);
+}
+
+Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) {
+  Attempt best = attempt(selector);
+  if (!best.settled && !model_.is_signed && selector.prefer_amplitudes(big_slowdown))
+    best = attempt(selector);
+  if (!best.settled) {
+    const auto settled = in_big_numbers(needed_budget);
+    if (insists && !settled) throw too_large_to_refine();
+    if (insists && !settled->imprecise.empty()) throw tables_are_too_coarse();
+    return settled ? as_contraction(settled->values) : std::move(best.values);
+  }
+  const double budget = !best.doubtful       ? 0
+                        : has_tiny_entries() ? tiny_entries_budget
+                        : model_.is_signed   ? zero_mean_budget
+                                             : 0;
+  auto settled = budget > big_slowdown * selector.work() ? in_big_numbers(budget) : std::nullopt;
+  if (!settled) return std::move(best.values);
+  for (const std::size_t at : settled->imprecise) settled->values[at] = best.values[at];
+  return as_contraction(settled->values);
+}
+
+}  // namespace qpn::engine
