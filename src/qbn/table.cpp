@@ -43,6 +43,13 @@ std::size_t Shape::outcomes() const { return saturated_product(classical_out); }
 std::size_t Shape::dimension_in() const { return saturated_product(quantum_in); }
 std::size_t Shape::dimension_out() const { return saturated_product(quantum_out); }
 
+std::size_t entry_count(std::span<const Operation> operations) {
+  std::size_t count = 0;
+  for (const auto& operation : operations)
+    for (const auto& matrix : matrices_of(operation)) count += matrix.entries.size();
+  return count;
+}
+
 TablePtr identity_table(Sort sort) {
   static std::mutex guard;
   static std::map<std::pair<bool, std::uint32_t>, TablePtr> tables;

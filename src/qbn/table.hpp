@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -56,6 +57,15 @@ struct Choi {
 };
 /// A completely positive map, kept as it was written.
 using Operation = std::variant<Kraus, Choi>;
+/// Its Kraus operators, or its one Choi matrix.
+inline std::span<const Matrix> matrices_of(const Operation& operation) {
+  const auto* choi = std::get_if<Choi>(&operation);
+  return choi != nullptr ? std::span(&choi->matrix, 1) : std::span(std::get<Kraus>(operation));
+}
+inline std::span<Matrix> matrices_of(Operation& operation) {
+  auto* choi = std::get_if<Choi>(&operation);
+  return choi != nullptr ? std::span(&choi->matrix, 1) : std::span(std::get<Kraus>(operation));
+}
 /// Some quantum names: at `row * outcomes + outcome`, its operation.
 struct Operations {
   std::vector<Operation> maps;
@@ -68,8 +78,14 @@ struct Table {
   std::string title;
   Shape shape;
   std::variant<Identity, Deterministic, Probabilities, Operations> entries;
+  /// Empty unless the table was made from traced values. Then, for each of its probabilities or of its
+  /// matrices' entries in turn, the register of the tape that it comes from, or 0 if it is constant.
+  std::vector<std::uint32_t> sources;
 };
 using TablePtr = std::shared_ptr<const Table>;
+
+/// How many entries the matrices of some operations have.
+std::size_t entry_count(std::span<const Operation> operations);
 
 /// The identity box's table; one object is shared by all sorts of one size and kind.
 TablePtr identity_table(Sort sort);

@@ -1,4 +1,5 @@
 #include "language/elaborate/bindings.hpp"
+#include "language/elaborate/table_writer.hpp"
 
 #include <fmt/format.h>
 
@@ -201,7 +202,7 @@ void Bindings::add_discard(const Argument& input) { builder_.discard(uses({}, {&
 
 TablePtr Bindings::shared(const void* origin, Table table) {
   auto& last = last_tables_[origin];
-  if (!last || last->shape != table.shape || last->entries != table.entries)
+  if (!last || last->shape != table.shape || !same_entries(*last, table))
     last = std::make_shared<const Table>(std::move(table));
   return last;
 }

@@ -7,7 +7,9 @@
 
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "language/trace/table_rows.hpp"
 #include "language/value/evaluator.hpp"
+#include "language/value/matrix_builtins.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
 #include "qbn/validate.hpp"
@@ -83,6 +85,21 @@ Error not_normalized(BoxKind kind, bool is_ket, double deviation) {
   }
 }
 
+/// `each` is the number of probabilities or operations that a variant has in `merged`.
+void merge_sources(Table& merged, std::span<const TablePtr> variants, std::size_t each) {
+  const auto is_variable = [](const TablePtr& table) { return table && !table->sources.empty(); };
+  if (std::ranges::none_of(variants, is_variable)) return;
+  const auto* operations = std::get_if<Operations>(&merged.entries);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    const auto count =
+        operations != nullptr ? entry_count(std::span(operations->maps).subspan(i * each, each)) : each;
+    const auto end = merged.sources.size() + count;
+    if (is_variable(variants[i]))
+      merged.sources.insert(merged.sources.end(), variants[i]->sources.begin(), variants[i]->sources.end());
+    merged.sources.resize(end);
+  }
+}
+
 }  // namespace
 
 TableWriter::TableWriter(BoxKind kind, Span kind_span, Span expr_span, std::span<const Variable> inputs,
@@ -111,6 +128,8 @@ TableWriter::TableWriter(BoxKind kind, Span kind_span, Span expr_span, std::span
 
 void TableWriter::clear() {
   numbers_ = 0;
+  traced_maps_ = 0;
+  table_.sources.clear();
   if (kind_ == BoxKind::value)
     table_.entries = Deterministic();
   else if (is_classical(table_.shape))
@@ -130,19 +149,43 @@ double TableWriter::most_rows() const {
 void TableWriter::add(const Value& value) {
   Evaluator::located(span_, [&] {
     check_size(numbers_ += kind_ == BoxKind::value ? 1 : static_cast<double>(value.weight()));
-    if (kind_ == BoxKind::value)
-      add_labels(value);
-    else if (is_classical(table_.shape))
-      add_probabilities(value);
-    else
-      add_operations(value);
+    value.holds_traced() && kind_ != BoxKind::value ? add_traced(value) : add_row(value);
   });
+}
+
+void TableWriter::add_row(const Value& value) {
+  if (kind_ == BoxKind::value)
+    add_labels(value);
+  else if (is_classical(table_.shape))
+    add_probabilities(value);
+  else
+    add_operations(value);
+}
+
+void TableWriter::add_traced(const Value& value) {
+  pad_sources();
+  add_row(tracing::untraced(value));
+  traced_maps_ += table_.shape.outcomes();
+  // A table has the numbers in their written order, but for effects.
+  const auto stored = [](const Value& effect) {
+    return effect.is_ket() ? apply(Operator::dagger, effect) : transposed(effect);
+  };
+  tracing::record_row(table_, kind_ == BoxKind::povm ? map_items(value, stored) : value);
+}
+
+void TableWriter::pad_sources() {
+  if (const auto* probabilities = std::get_if<Probabilities>(&table_.entries))
+    return table_.sources.resize(probabilities->values.size());
+  const auto& maps = std::get<Operations>(table_.entries).maps;
+  table_.sources.resize(table_.sources.size() + entry_count(std::span(maps).subspan(traced_maps_)));
+  traced_maps_ = maps.size();
 }
 
 void TableWriter::add_idle() { append_idle_row(table_); }
 
 Table TableWriter::finish(std::span<const Named> reads, std::string title) && {
   for (const auto name : reads) table_.shape.add_input(name.sort);
+  if (!table_.sources.empty()) pad_sources();
   table_.title = std::move(title);
   return std::move(table_);
 }
@@ -322,6 +365,7 @@ Table merge_tables(std::span<const Named> reads, std::span<const TablePtr> varia
       }
     }
   }
+  merge_sources(merged, variants, shape.rows() * shape.outcomes());
   return merged;
 }
 

@@ -22,9 +22,12 @@ class TableWriter {
   Table finish(std::span<const Named> reads, std::string title) &&;
 
  private:
+  void add_row(const Value& value);
+  void add_traced(const Value& value);
   void add_labels(const Value& value);
   void add_probabilities(const Value& value);
   void add_operations(const Value& value);
+  void pad_sources();
   [[nodiscard]] Operation operation(const Value& item) const;
   [[nodiscard]] Kraus kraus_list(const Value& list) const;
   [[nodiscard]] Matrix matrix(const Value& value, std::size_t rows, std::size_t columns,
@@ -36,7 +39,14 @@ class TableWriter {
   std::vector<Variable> outputs_;
   Table table_;
   double numbers_ = 0;
+  /// How many of the operations `Table::sources` covers so far.
+  std::size_t traced_maps_ = 0;
 };
+
+/// Whether two tables of one shape have the same entries, and will have them at any point of a trace.
+inline bool same_entries(const Table& a, const Table& b) {
+  return a.entries == b.entries && a.sources == b.sources;
+}
 
 /// The table of a gate of `add_circuit`.
 Table gate_table(std::span<const Named> inputs, std::vector<std::uint32_t> outcomes, std::uint32_t size);

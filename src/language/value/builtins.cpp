@@ -6,45 +6,45 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "base/linear/spectral.hpp"
 #include "base/text.hpp"
+#include "language/trace/arithmetic.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/matrix_builtins.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
-#include "qbn/validate.hpp"
 
 namespace qpn {
 namespace {
 
-/// A function of one number, in real arithmetic between `low` and `high`.
-template <class Function>
-Complex elementary(const Value& argument, Function function, double low = -HUGE_VAL, double high = HUGE_VAL) {
-  const auto z = as_number(argument);
-  if (z.imag() == 0 && low <= z.real() && z.real() <= high) return function(z.real());
-  // Adding zero keeps a negative zero from choosing the far side of a branch cut.
-  return function(Complex(z.real(), z.imag() + 0.0));
+using tracing::Op;
+
+template <Elementary function>
+Value elementary(Arguments arguments) {
+  if (!arguments[0].is_number()) throw expected("a number", arguments[0]);
+  return tracing::apply(function, arguments[0]);
 }
 
-/// The rounding in an angle, which moves a sine or cosine by as much. Huge angles are taken as exact.
-double angle_size(double angle) { return std::min(std::abs(angle), 1e4); }
-
-template <class Function>
-Value periodic(const Value& angle, Function function) {
-  const auto result = elementary(angle, function);
-  return angle.number()->imag() == 0 ? flush(result, angle_size(angle.number()->real())) : result;
+template <Op op>
+Value each_number(Arguments arguments) {
+  return tracing::each_number(op, arguments[0]);
 }
 
-Value exponential_of(const Value& argument) {
-  const auto result = elementary(argument, [](auto z) { return std::exp(z); });
-  return flush(result, std::abs(result) * angle_size(argument.number()->imag()));
+/// The value, if it is a real number. That does not pin it.
+const Value& checked_real(const Value& value) {
+  as_real(value.plain());
+  return value;
 }
 
-template <class Function>
-Value each_number(const Value& value, Function function) {
-  if (!value.is_list()) return function(as_number(value));
-  Work::spend(value.size());
-  return map_items(value, [&](const Value& item) { return each_number(item, function); });
+template <Op op>
+Value of_real(Arguments arguments) {
+  return tracing::apply(op, checked_real(arguments[0]));
+}
+
+Value angle_of_point(Arguments arguments) {
+  const auto real = [](const Value& value) { return tracing::apply(Op::real, checked_real(value)); };
+  const auto height = apply(Operator::multiply, Complex(0, 1), real(arguments[0]));
+  return tracing::apply(Op::phase, apply(Operator::add, real(arguments[1]), height));
 }
 
 /// Folds the arguments, or the items of a lone list.
@@ -67,6 +67,7 @@ Value combined(const Value& left, const Value& right) {
 }
 
 Value sum(Arguments arguments) {
+  if (arguments[0].traced() != nullptr && arguments[0].is_vector()) return tracing::sum(arguments[0]);
   auto total = fold(arguments, 0.0, combined<Operator::add>);
   if (!arguments[0].is_vector()) return total;
   double magnitude = 0;
@@ -75,21 +76,20 @@ Value sum(Arguments arguments) {
   return total.label() ? total : flush(*total.number(), magnitude);
 }
 
-template <bool largest>
+template <Op op>
 Value extreme(Arguments arguments) {
-  const auto pick = [](Arguments pair) -> Value {
-    return largest ? std::max(as_real(pair[0]), as_real(pair[1]))
-                   : std::min(as_real(pair[0]), as_real(pair[1]));
+  const auto pick = [](Arguments pair) {
+    return tracing::apply(op, checked_real(pair[0]), checked_real(pair[1]));
   };
   auto result = fold(arguments, std::nullopt, [&](const Value& a, const Value& b) {
     return a.is_symbolic() || b.is_symbolic() ? lift({a, b}, pick) : pick({{a, b}});
   });
-  return result.is_symbolic() ? result : as_real(result);
+  return result.is_symbolic() ? result : tracing::apply(Op::real, checked_real(result));
 }
 
 Value tensor_all(Arguments arguments) {
   if (arguments.size() == 1) {
-    const bool is_one_factor = arguments[0].is_vector() || arguments[0].matrix() != nullptr;
+    const bool is_one_factor = arguments[0].is_vector() || arguments[0].is_matrix();
     return is_one_factor && arguments[0].size() > 0 ? arguments[0]
                                                     : fold(arguments, 1.0, combined<Operator::kron>);
   }
@@ -99,10 +99,15 @@ Value tensor_all(Arguments arguments) {
 }
 
 Value linspace(Arguments arguments) {
-  const auto first = as_number(arguments[0]), last = as_number(arguments[1]);
+  const auto first = as_number(arguments[0].plain()), last = as_number(arguments[1].plain());
   const auto count = as_count(arguments[2]);
   check_size(static_cast<double>(count));
   Work::spend(count);
+  if (arguments[0].traced() != nullptr || arguments[1].traced() != nullptr) {
+    const auto from = apply(Operator::multiply, arguments[0], linspace({{1.0, 0.0, arguments[2]}}));
+    return apply(Operator::add, from,
+                 apply(Operator::multiply, arguments[1], linspace({{0.0, 1.0, arguments[2]}})));
+  }
   std::vector<Complex> points(count, first);
   for (std::size_t i = 1; i < count; ++i) {
     const auto point = first + (last - first) * static_cast<double>(i) / static_cast<double>(count - 1);
@@ -111,13 +116,8 @@ Value linspace(Arguments arguments) {
   return Value::numbers(std::move(points));
 }
 
-std::vector<Complex> as_entries(const Value& value) {
-  if (!value.is_vector() || value.size() == 0) throw expected("a ket or a list of numbers", value);
-  return value.entries();
-}
-
 Value ket(Arguments arguments) {
-  if (arguments.size() == 1) return Value::numbers(as_entries(arguments[0]), true);
+  if (arguments.size() == 1) return as_ket(as_amplitudes(arguments[0]));
   const auto position = as_count(arguments[0]), dimension = as_count(arguments[1], 1);
   if (position >= dimension)
     throw Error(Code::value, fmt::format("there is no basis ket {} in dimension {}", position, dimension));
@@ -127,65 +127,9 @@ Value ket(Arguments arguments) {
   return Value::numbers(std::move(entries), true);
 }
 
-Value diagonal(Arguments arguments) {
-  const auto entries = as_entries(arguments[0]);
-  Matrix matrix(entries.size(), entries.size());
-  for (std::size_t i = 0; i < entries.size(); ++i) matrix(i, i) = entries[i];
-  return matrix;
-}
-
-Value projector(Arguments arguments) {
-  const Matrix column = as_columns(Value::numbers(as_entries(arguments[0])));
-  return column * adjoint(column);
-}
-
-Value normalize(Arguments arguments) {
-  double length = 0;
-  for (const auto entry : as_entries(arguments[0])) length = std::hypot(length, std::abs(entry));
-  if (length == 0) throw Error(Code::value, "cannot normalize a ket of length zero");
-  return apply(Operator::divide, arguments[0], length);
-}
-
-/// Decompositions cost several matrix products.
-const Matrix& decomposed(const Matrix& matrix) {
-  spend_cubic(2 * matrix.rows);
-  return matrix;
-}
-
-Value matrix_exponential(Arguments arguments) {
-  const auto& matrix = decomposed(as_square(arguments[0]));
-  // It takes a squaring for each doubling of the matrix's size.
-  for (double size = distance(matrix, Matrix(matrix.rows, matrix.rows)); size > 1; size /= 2) {
-    if (!std::isfinite(size)) throw Error(Code::value, "the result is not a finite number");
-    spend_cubic(matrix.rows);
-  }
-  return exponential(matrix);
-}
-
-Value spectrum_of(Arguments arguments) {
-  const auto values = eigenvalues(decomposed(as_hermitian(arguments[0])));
-  return Value::numbers({values.begin(), values.end()});
-}
-
-Value entropy(Arguments arguments) {
-  const auto& state = as_hermitian(arguments[0]);
-  const auto values = eigenvalues(decomposed(state));
-  if (values[0] < -tolerance || std::abs(trace(state) - 1.0) > tolerance)
-    throw Error(Code::value, "expected a density matrix, which is positive and has trace 1");
-  return std::max(flush(entropy_of(values), 1), 0.0);
-}
-
-Value is_state(Arguments arguments) {
-  const auto& value = arguments[0];
-  if (value.is_vector()) {
-    double squared_length = 0;
-    for (const auto entry : value.entries()) squared_length += std::norm(entry);
-    return Value::truth(std::abs(squared_length - 1) <= tolerance);
-  }
-  const auto* matrix = value.matrix();
-  if (matrix == nullptr || matrix->rows != matrix->columns) return Value::truth(false);
-  spend_cubic(matrix->rows / 2);
-  return Value::truth(std::abs(trace(*matrix) - 1.0) <= tolerance && !check_positive(*matrix));
+template <Value (*function)(const Value&)>
+Value unary(Arguments arguments) {
+  return function(arguments[0]);
 }
 
 Value required(Arguments arguments) {
@@ -199,32 +143,30 @@ constexpr std::size_t any = SIZE_MAX;
 
 // clang-format off
 constexpr Builtin table[] = {
-  {"sqrt", "sqrt(z)", "The principal square root.", 1, 1,
-   [](Arguments a) -> Value { return elementary(a[0], [](auto z) { return std::sqrt(z); }, 0); }},
-  {"exp", "exp(z)", "The exponential of a number.", 1, 1, [](Arguments a) { return exponential_of(a[0]); }},
-  {"log", "log(z)", "The natural logarithm.", 1, 1,
-   [](Arguments a) -> Value { return flush(elementary(a[0], [](auto z) { return std::log(z); }, 0), 0.25); }},
-  {"sin", "sin(z)", "The sine.", 1, 1, [](Arguments a) { return periodic(a[0], [](auto z) { return std::sin(z); }); }},
-  {"cos", "cos(z)", "The cosine.", 1, 1, [](Arguments a) { return periodic(a[0], [](auto z) { return std::cos(z); }); }},
-  {"tan", "tan(z)", "The tangent.", 1, 1, [](Arguments a) { return periodic(a[0], [](auto z) { return std::tan(z); }); }},
-  {"asin", "asin(z)", "The inverse sine.", 1, 1,
-   [](Arguments a) -> Value { return elementary(a[0], [](auto z) { return std::asin(z); }, -1, 1); }},
-  {"acos", "acos(z)", "The inverse cosine.", 1, 1,
-   [](Arguments a) -> Value { return elementary(a[0], [](auto z) { return std::acos(z); }, -1, 1); }},
-  {"atan", "atan(z)", "The inverse tangent.", 1, 1,
-   [](Arguments a) -> Value { return elementary(a[0], [](auto z) { return std::atan(z); }); }},
-  {"abs", "abs(z)", "The absolute value, entry by entry.", 1, 1,
-   [](Arguments a) { return each_number(a[0], [](Complex z) { return std::abs(z); }); }},
-  {"re", "re(z)", "The real part, entry by entry.", 1, 1,
-   [](Arguments a) { return each_number(a[0], [](Complex z) { return z.real(); }); }},
-  {"im", "im(z)", "The imaginary part, entry by entry.", 1, 1,
-   [](Arguments a) { return each_number(a[0], [](Complex z) { return z.imag(); }); }},
-  {"conj", "conj(z)", "The complex conjugate, entry by entry.", 1, 1,
-   [](Arguments a) { return each_number(a[0], [](Complex z) { return std::conj(z); }); }},
-  {"floor", "floor(x)", "The largest integer that is not above x.", 1, 1,
-   [](Arguments a) -> Value { return std::floor(as_real(a[0])); }},
-  {"min", "min(list)", "The least item of a list, or the least of several arguments.", 1, any, extreme<false>, true},
-  {"max", "max(list)", "The greatest item of a list, or the greatest of several arguments.", 1, any, extreme<true>, true},
+  {"sqrt", "sqrt(z)", "The principal square root.", 1, 1, elementary<Elementary::sqrt>},
+  {"exp", "exp(z)", "The exponential of a number.", 1, 1, elementary<Elementary::exp>},
+  {"log", "log(z)", "The natural logarithm.", 1, 1, elementary<Elementary::log>},
+  {"log2", "log2(z)", "The logarithm to base 2.", 1, 1, elementary<Elementary::log2>},
+  {"log10", "log10(z)", "The logarithm to base 10.", 1, 1, elementary<Elementary::log10>},
+  {"sin", "sin(z)", "The sine.", 1, 1, elementary<Elementary::sin>},
+  {"cos", "cos(z)", "The cosine.", 1, 1, elementary<Elementary::cos>},
+  {"tan", "tan(z)", "The tangent.", 1, 1, elementary<Elementary::tan>},
+  {"asin", "asin(z)", "The inverse sine.", 1, 1, elementary<Elementary::asin>},
+  {"acos", "acos(z)", "The inverse cosine.", 1, 1, elementary<Elementary::acos>},
+  {"atan", "atan(z)", "The inverse tangent.", 1, 1, elementary<Elementary::atan>},
+  {"atan2", "atan2(y, x)", "The angle of the point (x, y), above -pi and at most pi.", 2, 2, angle_of_point},
+  {"sinh", "sinh(z)", "The hyperbolic sine.", 1, 1, elementary<Elementary::sinh>},
+  {"cosh", "cosh(z)", "The hyperbolic cosine.", 1, 1, elementary<Elementary::cosh>},
+  {"tanh", "tanh(z)", "The hyperbolic tangent.", 1, 1, elementary<Elementary::tanh>},
+  {"abs", "abs(z)", "The absolute value, entry by entry.", 1, 1, each_number<Op::absolute>},
+  {"arg", "arg(z)", "The phase, above -pi and at most pi, entry by entry.", 1, 1, each_number<Op::phase>},
+  {"re", "re(z)", "The real part, entry by entry.", 1, 1, each_number<Op::real>},
+  {"im", "im(z)", "The imaginary part, entry by entry.", 1, 1, each_number<Op::imaginary>},
+  {"conj", "conj(z)", "The complex conjugate, entry by entry.", 1, 1, each_number<Op::conjugate>},
+  {"floor", "floor(x)", "The largest integer that is not above x.", 1, 1, of_real<Op::floor>},
+  {"round", "round(x)", "The nearest integer; a half goes away from zero.", 1, 1, of_real<Op::round>},
+  {"min", "min(list)", "The least item of a list, or the least of several arguments.", 1, any, extreme<Op::minimum>, true},
+  {"max", "max(list)", "The greatest item of a list, or the greatest of several arguments.", 1, any, extreme<Op::maximum>, true},
   {"len", "len(list)", "The number of items.", 1, 1,
    [](Arguments a) {
      const auto length = [](const Value& list) -> Value { return static_cast<double>(as_list(list).size()); };
@@ -237,22 +179,28 @@ constexpr Builtin table[] = {
   {"id", "id(d)", "The identity matrix of dimension d.", 1, 1,
    [](Arguments a) -> Value { return Matrix::identity(as_count(a[0], 1)); }},
   {"ket", "ket(k, d)", "The basis ket k of dimension d; `ket(list)` is the ket with those amplitudes.", 1, 2, ket},
-  {"diag", "diag(list)", "The diagonal matrix with these entries.", 1, 1, diagonal},
+  {"diag", "diag(list)", "The diagonal matrix with these entries.", 1, 1, unary<diagonal_matrix>},
+  {"reshape", "reshape(x, [rows, columns])", "The numbers of x as nested lists of these lengths, the last index varying fastest.", 2, 2,
+   [](Arguments a) { return reshaped(a[0], a[1]); }},
   {"kron", "kron(a, b, ...)", "The tensor product of the arguments, or of a list of kets or matrices.", 1, any, tensor_all},
   {"dagger", "dagger(M)", "The conjugate transpose, also written `M†`.", 1, 1,
    [](Arguments a) { return apply(Operator::dagger, a[0]); }},
-  {"transpose", "transpose(M)", "The transpose.", 1, 1,
-   [](Arguments a) { return ket_or_matrix(transpose(as_columns(a[0]))); }},
-  {"trace", "trace(M)", "The sum of the diagonal.", 1, 1, [](Arguments a) -> Value { return trace(as_square(a[0])); }},
-  {"proj", "proj(ket)", "The outer product of a ket with itself.", 1, 1, projector},
-  {"normalize", "normalize(ket)", "The ket scaled to length 1.", 1, 1, normalize},
-  {"expm", "expm(M)", "The matrix exponential.", 1, 1,
-   matrix_exponential},
-  {"sqrtm", "sqrtm(M)", "The principal square root of a matrix.", 1, 1,
-   [](Arguments a) -> Value { return square_root(decomposed(as_square(a[0]))); }},
-  {"eigenvalues", "eigenvalues(M)", "The eigenvalues of a Hermitian matrix, ascending.", 1, 1, spectrum_of},
-  {"entropy", "entropy(rho)", "The von Neumann entropy of a density matrix, in bits.", 1, 1, entropy},
-  {"is_state", "is_state(x)", "1 for a unit ket or a density matrix, to within 1e-9, and else 0.", 1, 1, is_state},
+  {"transpose", "transpose(M)", "The transpose.", 1, 1, unary<transposed>},
+  {"trace", "trace(M)", "The sum of the diagonal.", 1, 1, unary<matrix_trace>},
+  {"proj", "proj(ket)", "The outer product of a ket with itself.", 1, 1, unary<projector>},
+  {"normalize", "normalize(ket)", "The ket scaled to length 1.", 1, 1, unary<normalized>},
+  {"det", "det(M)", "The determinant.", 1, 1, unary<matrix_determinant>},
+  {"inverse", "inverse(M)", "The inverse of a matrix.", 1, 1, unary<matrix_inverse>},
+  {"expm", "expm(M)", "The matrix exponential.", 1, 1, unary<matrix_exponential>},
+  {"logm", "logm(M)", "The principal natural logarithm of a matrix.", 1, 1, unary<matrix_logarithm>},
+  {"sqrtm", "sqrtm(M)", "The principal square root of a matrix.", 1, 1, unary<matrix_root>},
+  {"eigenvalues", "eigenvalues(M)", "The eigenvalues of a Hermitian matrix, ascending.", 1, 1, unary<eigenvalue_list>},
+  {"eigenvectors", "eigenvectors(M)", "The unit eigenvectors of a Hermitian matrix, as kets in the order of `eigenvalues`.", 1, 1,
+   unary<eigenvector_list>},
+  {"entropy", "entropy(rho)", "The von Neumann entropy of a density matrix, in bits.", 1, 1, unary<state_entropy>},
+  {"fisher_information", "fisher_information(rho, drho)", "The quantum Fisher information of a density matrix that changes at the rate drho.", 2, 2,
+   [](Arguments a) { return fisher_information(a[0], a[1]); }},
+  {"is_state", "is_state(x)", "1 for a unit ket or a density matrix, to within 1e-9, and else 0.", 1, 1, unary<is_state>},
   {"require", "require(condition, message, value)",
    "The value if the condition holds, and else an error with this message, at the call of the function or net.", 3, 3,
    required},
@@ -278,7 +226,7 @@ Value call(const Builtin& builtin, Arguments arguments) {
     throw Error(Code::arity,
                 fmt::format("`{}` is given {}", builtin.signature, counted(arguments.size(), "argument")));
   const auto compute = [&](Arguments constants) {
-    auto result = finite(builtin.compute(constants));
+    auto result = tracing::pinned_on_error(constants, [&] { return finite(builtin.compute(constants)); });
     Work::spend(result.weight());
     return result;
   };

@@ -13,6 +13,7 @@ namespace {
 bool is_finite_number(Complex number) { return std::isfinite(number.real()) && std::isfinite(number.imag()); }
 
 bool is_finite(const Value& value) {
+  if (value.traced() != nullptr) return is_finite(value.plain());
   if (value.number() != nullptr) return is_finite_number(*value.number());
   if (value.matrix() != nullptr) return std::ranges::all_of(value.matrix()->entries, is_finite_number);
   for (std::size_t i = 0; value.is_vector() && i < value.size(); ++i)

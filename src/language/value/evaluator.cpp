@@ -216,7 +216,8 @@ Value Evaluator::select(const Value& target, std::span<const Value> indices, Spa
   }
   if (!target.is_list() && target.is_symbolic())
     return given(read(target), [&](const Value& constant) { return select(constant, indices, span); });
-  if (const auto* matrix = target.matrix(); matrix != nullptr && indices.size() == 2 && !slices) {
+  if (target.is_matrix() && target.traced() == nullptr && indices.size() == 2 && !slices) {
+    const auto* matrix = target.matrix();
     const auto row = as_count(indices[0]), column = as_count(indices[1]);
     if (row < matrix->rows && column < matrix->columns) return (*matrix)(row, column);
   }
@@ -235,7 +236,9 @@ Value Evaluator::comprehension(const Comprehension& comprehension, const Scope& 
     if (depth == comprehension.clauses.size()) return items.add(held(*comprehension.item, inner));
     const Work::Descent descent;
     const auto& clause = comprehension.clauses[depth];
+    const auto before = answers_used_;
     auto value = unread(*clause.expr, inner);
+    const bool is_answer = answers_used_ != before;
     if (!value.is_list()) value = read(value);
     if (!value.is_list() && value.is_symbolic()) {
       if (assumptions == assumed.size()) {
@@ -245,13 +248,15 @@ Value Evaluator::comprehension(const Comprehension& comprehension, const Scope& 
       value = assumed[assumptions++];
     }
     if (clause.variable.text.empty()) {
+      answers_used_ = before;
       if (located(clause.expr->span, [&] { return as_truth(value); })) self(self, depth + 1, inner);
       return;
     }
     const auto count = located(clause.expr->span, [&] { return as_list(value).size(); });
     Work::spend(2 * count);
     for (std::size_t i = 0; i < count && !unknown; ++i)
-      self(self, depth + 1, inner.with(clause.variable.text, value.at(i)));
+      self(self, depth + 1,
+           inner.with({.name = clause.variable.text, .value = value.at(i), .is_answer = is_answer}));
   };
   unroll(unroll, 0, scope);
   if (!unknown) return std::move(items).finish();

@@ -103,6 +103,8 @@ class Evaluator {
                       const std::vector<Value>& assumed);
 
   Names* names_;
+  /// Rises whenever the answer of a query form is used, which tells the variables that hold one.
+  std::size_t answers_used_ = 0;
   /// How often a name has been read.
   std::size_t reads_ = 0;
   /// The last use of a variable that is spelt as a name of the queried net.

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "language/trace/arithmetic.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/elementary.hpp"
+#include "language/value/matrix_builtins.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
 
@@ -19,43 +22,18 @@ Error mismatch(std::string_view verb, const Value& left, const Value& right) {
   return {Code::value, fmt::format("cannot {} {} and {}", verb, left.describe(), right.describe())};
 }
 
-template <class Base>
-Base natural_power(Base base, std::uint64_t exponent, Base result) {
-  for (; exponent > 0; exponent >>= 1U) {
-    if ((exponent & 1U) != 0) result = result * base;
-    if (exponent > 1) base = base * base;
-  }
-  return result;
-}
-
-Complex number_power(Complex base, const Value& exponent) {
-  const auto power = as_number(exponent);
-  const auto whole = exponent.label();
-  if (base.imag() == 0 && power.imag() == 0 && (whole || base.real() >= 0))
-    return std::pow(base.real(), power.real());
-  if (whole)
-    return natural_power(whole->integer() < 0 ? 1.0 / base : base, std::abs(whole->integer()), Complex(1));
-  if (base == 0.0 && power.real() > 0) return 0;
-  const auto result = std::pow(Complex(base.real(), base.imag() + 0.0), power);
-  return flush(result, std::abs(result));
-}
-
 Value power(const Value& base, const Value& exponent) {
-  if (base.number() != nullptr) return number_power(*base.number(), exponent);
-  const auto& matrix = as_square(base);
-  const auto count = as_count(exponent);
-  for (auto rest = count; rest > 0; rest >>= 1U) spend_cubic(matrix.rows);
-  return natural_power(matrix, count, Matrix::identity(matrix.rows));
+  return base.is_number() ? number_power(as_number(base), as_number(exponent)) : matrix_power(base, exponent);
 }
 
 /// Applies `combine` to the numbers of two values of one shape.
 template <class Combine>
 Value entry_by_entry(Operator op, const Value& left, const Value& right, Combine combine) {
-  if (left.number() != nullptr && right.number() != nullptr) return combine(*left.number(), *right.number());
+  if (left.is_number() && right.is_number()) return combine(*left.number(), *right.number());
   const auto* verb = op == Operator::add ? "add" : "subtract";
   if (!left.is_list() || !right.is_list() || left.size() != right.size()) throw mismatch(verb, left, right);
   Work::spend(left.weight());
-  if (left.matrix() != nullptr && right.matrix() != nullptr) {
+  if (left.is_matrix() && right.is_matrix()) {
     if (left.weight() != right.weight()) throw mismatch(verb, left, right);
     Matrix result = *left.matrix();
     std::ranges::transform(result.entries, right.matrix()->entries, result.entries.begin(), combine);
@@ -67,27 +45,26 @@ Value entry_by_entry(Operator op, const Value& left, const Value& right, Combine
   return map_items(left, [&](const Value& item) { return apply(op, item, right.at(i++)); });
 }
 
-/// Real arithmetic where it is defined, so that real results are as exact as they can be.
-Complex quotient(Complex a, Complex b) {
-  if (b == 0.0) throw Error(Code::value, "division by zero");
-  return b.imag() == 0 ? a / b.real() : a / b;
+Complex divisor(Complex number) {
+  if (number == 0.0) throw Error(Code::value, "division by zero");
+  return number;
 }
 
 /// Multiplies or divides every number in a list.
 Value scale(Operator op, const Value& list, const Value& factor) {
   Work::spend(list.weight());
-  if (list.matrix() == nullptr || factor.number() == nullptr)
+  if (!list.is_matrix() || !factor.is_number())
     return map_items(list, [&](const Value& item) { return apply(op, item, factor); });
   Matrix result = *list.matrix();
   for (auto& entry : result.entries)
-    entry = op == Operator::divide ? quotient(entry, *factor.number()) : entry * *factor.number();
+    entry = op == Operator::divide ? quotient(entry, divisor(*factor.number())) : entry * *factor.number();
   return result;
 }
 
 Value product(const Value& left, const Value& right) {
-  if (left.number() != nullptr && right.number() != nullptr) return *left.number() * *right.number();
-  if (left.number() != nullptr && right.is_list()) return scale(Operator::multiply, right, left);
-  if (right.number() != nullptr && left.is_list()) return scale(Operator::multiply, left, right);
+  if (left.is_number() && right.is_number()) return *left.number() * *right.number();
+  if (left.is_number() && right.is_list()) return scale(Operator::multiply, right, left);
+  if (right.is_number() && left.is_list()) return scale(Operator::multiply, left, right);
   if (left.is_vector() && right.is_vector())
     throw mismatch("multiply", left, right)
         .hint("write `a† * b` for an inner product, or `a ⊗ b` for a tensor product");
@@ -102,17 +79,11 @@ Value product(const Value& left, const Value& right) {
 }
 
 Value tensor_product(const Value& left, const Value& right) {
-  if (left.number() != nullptr || right.number() != nullptr) return product(left, right);
+  if (left.is_number() || right.is_number()) return product(left, right);
   auto result = kron(as_columns(left), as_columns(right));
   Work::spend(result.entries.size());
   if (!left.is_vector() || !right.is_vector()) return result;
   return Value::numbers(std::move(result.entries), left.is_ket() || right.is_ket());
-}
-
-double modulo(double dividend, double divisor) {
-  if (divisor == 0) throw Error(Code::value, "division by zero");
-  const double rest = std::fmod(dividend, divisor);
-  return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest + 0.0;
 }
 
 /// Two small numbers are near only if they also agree in size, unless one is exactly zero.
@@ -128,11 +99,11 @@ Value equality(Operator op, const Value& left, const Value& right) {
   if (left.is_list() != right.is_list() || (left.is_list() && left.size() != right.size()))
     throw mismatch("compare", left, right);
   if (!left.is_list()) {
-    if (op == Operator::near && left.number() != nullptr && right.number() != nullptr)
+    if (op == Operator::near && left.is_number() && right.is_number())
       return Value::truth(are_near(*left.number(), *right.number()));
     return Value::truth(left == right);
   }
-  if (left.matrix() != nullptr && right.matrix() != nullptr && left.weight() == right.weight()) {
+  if (left.is_matrix() && right.is_matrix() && left.weight() == right.weight()) {
     Work::spend(left.weight());
     return Value::truth(op == Operator::near
                             ? std::ranges::equal(left.matrix()->entries, right.matrix()->entries, are_near)
@@ -146,6 +117,7 @@ Value equality(Operator op, const Value& left, const Value& right) {
 }
 
 Value compute(Operator op, const Value& left, const Value& right) {
+  if (tracing::records(op, left, right)) return tracing::apply(op, left, right);
   switch (op) {
     case Operator::logical_or: return Value::truth(as_truth(left) + as_truth(right) > 0);
     case Operator::logical_xor: return Value::truth(as_truth(left) != as_truth(right));
@@ -162,8 +134,9 @@ Value compute(Operator op, const Value& left, const Value& right) {
     case Operator::multiply: return finite(product(left, right));
     case Operator::divide:
       if (right.is_list()) throw mismatch("divide", left, right);
-      return finite(left.is_list() ? scale(op, left, right) : quotient(as_number(left), as_number(right)));
-    case Operator::modulo: return modulo(as_real(left), as_real(right));
+      return finite(left.is_list() ? scale(op, left, right)
+                                   : quotient(as_number(left), divisor(as_number(right))));
+    case Operator::modulo: return modulo(as_real(left), divisor(as_real(right)).real());
     case Operator::kron: return finite(tensor_product(left, right));
     case Operator::power: return finite(power(left, right));
     default: throw Error(Code::query, "a likelihood must be a whole condition of a query form");
@@ -178,8 +151,8 @@ bool works_by_items(Operator op, const Value& left, const Value& right) {
     case Operator::add:
     case Operator::subtract: return left.is_list() && right.is_list();
     case Operator::multiply:
-      return (left.is_list() && right.number() != nullptr) || (right.is_list() && left.number() != nullptr);
-    case Operator::divide: return left.is_list() && right.number() != nullptr;
+      return (left.is_list() && right.is_number()) || (right.is_list() && left.is_number());
+    case Operator::divide: return left.is_list() && right.is_number();
     default: return false;
   }
 }
@@ -190,6 +163,8 @@ Value apply(Operator op, const Value& operand) {
   if (op == Operator::negate) return apply(Operator::multiply, operand, -1.0);
   if (operand.is_symbolic()) return lift({operand}, [&](auto values) { return apply(op, values[0]); });
   if (op == Operator::logical_not) return Value::truth(!as_truth(operand));
+  if (operand.traced() != nullptr)
+    return tracing::each_number(tracing::Op::conjugate, operand.is_number() ? operand : transposed(operand));
   if (operand.number() != nullptr) return std::conj(*operand.number());
   Work::spend(operand.weight());
   return ket_or_matrix(adjoint(as_columns(operand)));
@@ -211,6 +186,10 @@ Value item_of(const Value& list, const Value& index) {
   if (position < 0 || static_cast<std::size_t>(position) >= list.size())
     throw Error(Code::value, fmt::format("the index {} is outside {}", position, list.describe()));
   return list.at(position);
+}
+
+Value as_ket(const Value& numbers) {
+  return tracing::rearranged(numbers, [](const Value& list) { return Value::numbers(list.entries(), true); });
 }
 
 Value ket_or_matrix(Matrix matrix) {

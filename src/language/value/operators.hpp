@@ -14,13 +14,16 @@ Value apply(Operator op, const Value& left, const Value& right);
 /// `list[index]`, where the index is an integer or a list of them.
 Value item_of(const Value& list, const Value& index);
 
+/// The ket with the entries of a list of numbers.
+Value as_ket(const Value& numbers);
+
 /// A list of the same kind with `change` applied to each item.
 template <class Change>
 Value map_items(const Value& list, const Change& change) {
   ListBuilder items;
   for (std::size_t i = 0; i < list.size(); ++i) items.add(change(list.at(i)));
   auto result = std::move(items).finish();
-  return list.is_ket() && result.is_vector() ? Value::numbers(result.entries(), true) : result;
+  return list.is_ket() && result.is_vector() ? as_ket(result) : result;
 }
 
 /// A matrix as a value: one column is a ket.

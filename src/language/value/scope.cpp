@@ -24,6 +24,12 @@ const Value* Scope::local(Symbol name, bool is_net) const {
   return nullptr;
 }
 
+bool Scope::is_answer(Symbol name) const {
+  for (const auto* each = locals.get(); each != nullptr; each = each->outer.get())
+    if (each->name == name && !each->is_net) return each->is_answer;
+  return false;
+}
+
 void Scope::list_locals(std::vector<std::string>& names) const {
   for (const auto* each = locals.get(); each != nullptr; each = each->outer.get()) {
     if (!each->constants) {

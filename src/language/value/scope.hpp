@@ -67,6 +67,8 @@ struct Scope {
     bool is_net = false;
     std::shared_ptr<Constants> constants;
     std::size_t count = 0;
+    /// Whether its value was computed from the answer of a query form.
+    bool is_answer = false;
   };
 
   const Globals* globals = nullptr;
@@ -79,10 +81,16 @@ struct Scope {
             in_function};
   }
 
+  [[nodiscard]] Scope with(Local local) const {
+    local.outer = locals;
+    return {globals, horizon, std::make_shared<const Local>(std::move(local)), in_function};
+  }
+
   /// Adds the next constant of a block, which began with `outside` as its locals.
   void add_constant(Symbol name, Value value, const Local* outside);
 
   [[nodiscard]] const Value* local(Symbol name, bool is_net = false) const;
+  [[nodiscard]] bool is_answer(Symbol name) const;
   void list_locals(std::vector<std::string>& names) const;
 };
 

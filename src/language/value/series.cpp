@@ -21,9 +21,10 @@ std::optional<Interval> bounds_of(const Value& value) {
   Interval bounds{HUGE_VAL, -HUGE_VAL};
   bool is_real = true;
   for (const auto& cell : table != nullptr ? table->cells : std::span(&value, 1)) {
-    if (cell.number() == nullptr) return std::nullopt;
-    is_real = is_real && cell.number()->imag() == 0;
-    bounds = {std::min(bounds.low, cell.number()->real()), std::max(bounds.high, cell.number()->real())};
+    if (!cell.is_number()) return std::nullopt;
+    is_real = is_real && cell.traced() == nullptr && cell.number()->imag() == 0;
+    if (is_real)
+      bounds = {std::min(bounds.low, cell.number()->real()), std::max(bounds.high, cell.number()->real())};
   }
   return is_real ? bounds : Interval();
 }
@@ -40,7 +41,7 @@ Interval combined_bounds(Operator op, Interval a, Interval b) {
   return {low, high};
 }
 
-bool scales(const Series& series) { return series.op != Operator::add && series.right.number() != nullptr; }
+bool scales(const Series& series) { return series.op != Operator::add && series.right.is_number(); }
 
 double size_of(Interval interval) { return std::max(std::abs(interval.low), std::abs(interval.high)); }
 
@@ -118,7 +119,7 @@ std::optional<Value> postpone(Operator op, const Value& left, const Value& right
   if (Operator::equal <= op && op <= Operator::near)
     return is_series ? compare(op, left, right) : std::nullopt;
   const bool adds = op == Operator::add || op == Operator::subtract;
-  const bool divides = op == Operator::divide && right.number() != nullptr && *right.number() != 0.0;
+  const bool divides = op == Operator::divide && right.is_number() && right.plain() != Value(0.0);
   if (!adds && op != Operator::multiply && !(divides && is_series)) return std::nullopt;
   if (!is_series && (adds ? !widens_past_small(left, right) : rows_together(left, right) <= large_product))
     return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
+#include "language/trace/recording.hpp"
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -63,19 +64,28 @@ Value Value::list(std::span<const Value> items) {
   return std::move(list).finish();
 }
 
+const Value& Value::present() const { return traced()->present; }
+
+const Value& Value::pinned() const {
+  traced()->pin();
+  return present();
+}
+
 bool Value::is_symbolic() const {
-  if (number() != nullptr) return false;
+  if (is_number()) return false;
   if (const auto* items = shared<Items>()) return items->is_symbolic;
   return named() != nullptr || family() != nullptr || shared<Object>() != nullptr;
 }
 
 std::size_t Value::size() const {
+  if (traced() != nullptr) return present().size();
   if (const auto* vector = shared<Vector>()) return vector->entries.size();
   if (const auto* items = shared<Items>()) return items->values.size();
   return matrix() != nullptr ? matrix()->rows : std::get<Range>(data_).count;
 }
 
 Value Value::at(std::size_t position) const {
+  if (traced() != nullptr) return traced()->at(position);
   if (const auto* vector = shared<Vector>()) return vector->entries[position];
   if (const auto* items = shared<Items>()) return items->values[position];
   if (const auto* rows = matrix()) {
@@ -86,6 +96,7 @@ Value Value::at(std::size_t position) const {
 }
 
 std::vector<Complex> Value::entries() const {
+  if (traced() != nullptr) return pinned().entries();
   Work::spend(size());
   if (const auto* vector = shared<Vector>()) return vector->entries;
   std::vector<Complex> entries(size());
@@ -94,6 +105,7 @@ std::vector<Complex> Value::entries() const {
 }
 
 std::size_t Value::weight() const {
+  if (traced() != nullptr) return present().weight();
   if (const auto* items = shared<Items>()) return items->weight;
   if (matrix() != nullptr) return matrix()->entries.size();
   return is_vector() ? std::max<std::size_t>(size(), 1) : 1;
@@ -109,6 +121,7 @@ std::optional<Label> Value::label() const {
 }
 
 std::string Value::describe() const {
+  if (traced() != nullptr) return present().describe();
   if (number() != nullptr) return "the number " + text();
   if (word() != nullptr) return fmt::format("the label `{}`", word()->text());
   if (matrix() != nullptr) return fmt::format("a {} by {} matrix", matrix()->rows, matrix()->columns);
@@ -118,6 +131,7 @@ std::string Value::describe() const {
 }
 
 std::string Value::text() const {
+  if (traced() != nullptr) return present().text();
   if (const auto integer = label()) return integer->text();
   if (number() != nullptr) return number_text(*number());
   constexpr std::size_t longest = 16;
@@ -128,6 +142,9 @@ std::string Value::text() const {
 }
 
 bool operator==(const Value& a, const Value& b) {
+  if (a.traced() != nullptr || b.traced() != nullptr)
+    return a.traced() == b.traced() ||
+           (a.traced() != nullptr && b.traced() != nullptr && *a.traced() == *b.traced());
   if (a.is_vector() && b.is_vector()) {
     if (a.is_ket() != b.is_ket() || a.size() != b.size()) return false;
     if (a.shared<Value::Vector>() != nullptr && a.shared<Value::Vector>() == b.shared<Value::Vector>())
@@ -147,6 +164,8 @@ bool operator==(const Value& a, const Value& b) {
 }
 
 std::size_t Value::hash() const {
+  if (traced() != nullptr)
+    return sampled_hash(weight(), [&](std::size_t i) { return std::size_t{traced()->sources[i]}; });
   if (number() != nullptr) return hash_of(*number());
   if (word() != nullptr) return word()->hash();
   if (matrix() != nullptr)
@@ -156,7 +175,7 @@ std::size_t Value::hash() const {
 }
 
 void ListBuilder::add(Value item) {
-  if (item.number() != nullptr && items_.empty()) {
+  if (item.traced() == nullptr && item.number() != nullptr && items_.empty()) {
     check_size(static_cast<double>(++weight_));
     numbers_.push_back(*item.number());
     return;
@@ -173,6 +192,10 @@ void ListBuilder::add(Value item) {
 
 Value ListBuilder::finish() && {
   if (items_.empty()) return Value::numbers(std::move(numbers_));
+  const bool holds_traced = std::ranges::any_of(items_, &Value::holds_traced);
+  if (holds_traced) {
+    if (auto dense = tracing::dense_list(items_)) return *dense;
+  }
   const auto columns = items_[0].is_vector() ? items_[0].size() : 0;
   const auto is_row = [&](const Value& item) {
     return item.is_vector() && !item.is_ket() && item.size() == columns;
@@ -191,8 +214,8 @@ Value ListBuilder::finish() && {
     throw Error(Code::limit, fmt::format("lists are nested more than {} deep", limits::nesting));
   const bool is_symbolic = std::ranges::any_of(items_, &Value::is_symbolic);
   Value value;
-  value.data_ =
-      std::make_shared<const Value::Items>(Value::Items{std::move(items_), weight_, depth + 1, is_symbolic});
+  value.data_ = std::make_shared<const Value::Items>(
+      Value::Items{std::move(items_), weight_, depth + 1, is_symbolic, holds_traced});
   return value;
 }
 

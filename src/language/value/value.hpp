@@ -33,8 +33,15 @@ struct Object {
   virtual ~Object() = default;
 };
 
+struct Traced;
+
 /// An immutable value, cheap to copy. Ranges, lists of numbers, kets and matrices are stored densely,
 /// and all of them are lists.
+///
+/// A number, vector or matrix may be *traced*: it depends on the inputs of a tape (see language/trace).
+/// Reading its numbers through `number`, `matrix`, `entries` or `label` *pins* them, so that the tape is only
+/// used where they are the same, and gives no derivative by them. Code that knows nothing of tracing is
+/// therefore never wrong.
 class Value {
  public:
   Value() = default;
@@ -45,16 +52,22 @@ class Value {
   Value(Named name) : data_(name) {}
   Value(Family family) : data_(family) {}
   explicit Value(std::shared_ptr<const Object> object) : data_(std::move(object)) {}
+  explicit Value(std::shared_ptr<const Traced> traced) : data_(std::move(traced)) {}
   static Value truth(bool holds) { return holds ? 1.0 : 0.0; }
   static Value range(std::int64_t first, std::int64_t end);
   static Value numbers(std::vector<Complex> entries, bool is_ket = false);
   static Value list(std::span<const Value> items);
 
-  [[nodiscard]] const Complex* number() const { return std::get_if<Complex>(&data_); }
+  [[nodiscard]] const Complex* number() const {
+    return traced() != nullptr && is_number() ? pinned().number() : std::get_if<Complex>(&data_);
+  }
   [[nodiscard]] const Symbol* word() const { return std::get_if<Symbol>(&data_); }
   [[nodiscard]] const Named* named() const { return std::get_if<Named>(&data_); }
   [[nodiscard]] const Family* family() const { return std::get_if<Family>(&data_); }
-  [[nodiscard]] const Matrix* matrix() const { return shared<Matrix>(); }
+  [[nodiscard]] const Matrix* matrix() const {
+    return traced() != nullptr && is_matrix() ? pinned().matrix() : shared<Matrix>();
+  }
+  [[nodiscard]] const Traced* traced() const { return shared<Traced>(); }
   template <class Kind>
   [[nodiscard]] const Kind* object() const {
     return dynamic_cast<const Kind*>(shared<Object>());
@@ -65,16 +78,25 @@ class Value {
     return std::dynamic_pointer_cast<const Kind>(std::get<std::shared_ptr<const Object>>(data_));
   }
 
-  [[nodiscard]] bool is_list() const {
-    return is_vector() || matrix() != nullptr || shared<Items>() != nullptr;
-  }
+  [[nodiscard]] bool is_number() const { return std::holds_alternative<Complex>(plain().data_); }
+  [[nodiscard]] bool is_matrix() const { return plain().shared<Matrix>() != nullptr; }
+  [[nodiscard]] bool is_list() const { return is_vector() || is_matrix() || shared<Items>() != nullptr; }
   /// Whether it is a list of numbers, or a ket.
   [[nodiscard]] bool is_vector() const {
-    return shared<Vector>() != nullptr || std::holds_alternative<Range>(data_);
+    return plain().shared<Vector>() != nullptr || std::holds_alternative<Range>(data_);
   }
-  [[nodiscard]] bool is_ket() const { return shared<Vector>() != nullptr && shared<Vector>()->is_ket; }
+  [[nodiscard]] bool is_ket() const {
+    const auto* vector = plain().shared<Vector>();
+    return vector != nullptr && vector->is_ket;
+  }
   /// Whether it is, or holds, a name or an object.
   [[nodiscard]] bool is_symbolic() const;
+  /// Whether it is, or holds, a traced value.
+  [[nodiscard]] bool holds_traced() const {
+    return traced() != nullptr || (shared<Items>() != nullptr && shared<Items>()->holds_traced);
+  }
+  /// What a traced value is at the point being traced, without pinning it; any other value itself.
+  [[nodiscard]] const Value& plain() const { return traced() != nullptr ? present() : *this; }
 
   /// Of a list.
   [[nodiscard]] std::size_t size() const;
@@ -110,7 +132,11 @@ class Value {
     std::size_t weight;
     std::size_t depth;
     bool is_symbolic;
+    bool holds_traced;
   };
+
+  [[nodiscard]] const Value& present() const;
+  [[nodiscard]] const Value& pinned() const;
 
   template <class Kind>
   [[nodiscard]] const Kind* shared() const {
@@ -119,7 +145,8 @@ class Value {
   }
 
   std::variant<Complex, Symbol, Range, Named, Family, std::shared_ptr<const Vector>,
-               std::shared_ptr<const Matrix>, std::shared_ptr<const Items>, std::shared_ptr<const Object>>
+               std::shared_ptr<const Matrix>, std::shared_ptr<const Items>, std::shared_ptr<const Object>,
+               std::shared_ptr<const Traced>>
       data_;
 };
 

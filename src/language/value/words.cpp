@@ -65,6 +65,7 @@ Value Evaluator::word(Symbol word, Span span, const Scope& scope) {
   if (const auto* value = scope.local(word)) {
     if (!scope.in_function && names_ != nullptr && names_->is_query() && names_->has(word))
       hiding_ = {word, span};
+    if (answers_used_ > 0 && scope.is_answer(word)) ++answers_used_;
     return *value;
   }
   if (means_name(word, scope))
@@ -122,6 +123,7 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     return qpn::call(*builtin, arguments);
   }
   if (is_query_form(name.text())) {
+    ++answers_used_;
     if (names_ != nullptr) return names_->form(expr, scope);
     throw Error(Code::query, fmt::format("`{}(...)` cannot be used where a constant is needed", name.text()));
   }
@@ -143,8 +145,13 @@ Value Evaluator::call(const Definition& definition, const Call& call, Span span,
   auto inner = definition.scope;
   inner.in_function = true;
   Work::spend(2 * call.arguments.size());
-  for (std::size_t i = 0; i < call.arguments.size(); ++i)
-    inner = inner.with(function.parameters[i].text, held(call.arguments[i], scope));
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    const auto before = answers_used_;
+    auto argument = held(call.arguments[i], scope);
+    inner = inner.with({.name = function.parameters[i].text,
+                        .value = std::move(argument),
+                        .is_answer = answers_used_ != before});
+  }
   try {
     return unread(function.body, inner);
   } catch (Error& error) {

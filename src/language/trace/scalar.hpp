@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "language/trace/jet.hpp"
+#include "language/value/elementary.hpp"
+
+/// The operations of a tape on single numbers, each with its derivatives.
+///
+/// The *adjoint* of a complex number z is dL/d re(z) + i dL/d im(z), for the real L that is differentiated.
+namespace qpn::tracing {
+
+enum class Op : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  modulo,
+  power,
+  /// a 2^b, where b is a whole number that has no derivative.
+  shift,
+  minimum,
+  maximum,
+  conjugate,
+  real,
+  imaginary,
+  absolute,
+  phase,
+  /// -a log2(a), and 0 at or below 0.
+  entropy_term,
+  elementary,
+  // The rest are guards: they decide something, and a tape holds only while they decide the same.
+  less,
+  less_equal,
+  equal,
+  floor,
+  round,
+  /// The number was read by code that does not follow its changes.
+  pin,
+  /// Not a scalar operation: stands for a `Block`.
+  block,
+};
+
+struct Scalar {
+  Op op = Op::add;
+  Elementary function = Elementary::sqrt;
+
+  Scalar(Op operation) : op(operation) {}
+  Scalar(Elementary elementary) : op(Op::elementary), function(elementary) {}
+  [[nodiscard]] bool is_guard() const { return Op::less <= op && op <= Op::pin; }
+};
+
+/// Not finite where the evaluator has an error.
+Complex compute(Scalar scalar, Complex a, Complex b);
+
+/// Whether the result is real, given whether the operands always are.
+bool is_always_real(Scalar scalar, bool a_is_real, bool b_is_real);
+
+/// Whether it has a derivative around these operands; for a guard, whether it is constant there.
+bool is_smooth(Scalar scalar, Complex a, Complex b);
+
+/// If `a` is at a root's branch point, where the slope is infinite, a number just inside.
+std::optional<Complex> off_branch_point(Scalar scalar, Complex a, Complex b);
+
+struct Shares {
+  Complex a;
+  Complex b;
+};
+/// What the result's adjoint adds to those of the operands. At a kink, that of one side.
+Shares pull_back(Scalar scalar, Complex a, Complex b, Complex value, Complex adjoint);
+
+/// A number as a parameter takes a step.
+struct Moving {
+  Complex value;
+  Jet jet;
+  /// Its value after a short but finite step, which tells a slope from rounding.
+  Complex nearby;
+  /// Whether its series may have fractional powers beyond its jet.
+  bool is_rough = false;
+};
+/// The jet of the result, or nothing if it jumps. `step` is the length of the finite step.
+std::optional<Jet> push_forward(Scalar scalar, const Moving& a, const Moving& b, Complex value, double step);
+
+}  // namespace qpn::tracing

@@ -1,0 +1,255 @@
+#include "language/trace/tape.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/diagnostic.hpp"
+#include "base/limits.hpp"
+
+namespace qpn::tracing {
+namespace {
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> count = 0;
+  return ++count;
+}
+
+bool is_constant(Term term, double value) { return term.source == fixed && term.value == value; }
+
+/// The result of an operation that a 0 or a 1 makes trivial. This keeps the zeros of a matrix constant.
+std::optional<Term> folded(Op op, Term a, Term b) {
+  if (op == Op::add && is_constant(a, 0)) return b;
+  if ((op == Op::add || op == Op::subtract || op == Op::shift) && is_constant(b, 0)) return a;
+  if (op == Op::multiply && (is_constant(a, 0) || is_constant(b, 0))) return Term();
+  if (op == Op::multiply && is_constant(a, 1)) return b;
+  if ((op == Op::multiply || op == Op::divide || op == Op::power) && is_constant(b, 1)) return a;
+  if (op == Op::power && is_constant(b, 0)) return Term(1);
+  return std::nullopt;
+}
+
+bool any_marked(const std::vector<bool>& marks, std::size_t first, std::size_t count) {
+  for (auto at = first; at < first + count; ++at)
+    if (marks[at]) return true;
+  return false;
+}
+
+Error not_finite() { return {Code::value, "the result is not a finite number"}; }
+
+}  // namespace
+
+Tape::Tape(std::span<const double> point) : serial_(next_serial()), input_count_(point.size()) {
+  add_register(0, true);
+  for (const double number : point) add_register(number, true);
+}
+
+Register Tape::add_register(Complex value, bool is_real) {
+  if (values_.size() >= limits::table)
+    throw Error(Code::limit, "more than 2^26 numbers depend on what is being varied here");
+  values_.push_back(value);
+  is_real_.push_back(is_real);
+  return static_cast<Register>(values_.size() - 1);
+}
+
+bool Tape::is_real(Term term) const {
+  return term.source == fixed ? term.value.imag() == 0 : is_real_[term.source];
+}
+
+Term Tape::record(Scalar scalar, Term a, Term b) {
+  const auto value = compute(scalar, a.value, b.value);
+  if (!is_known(value)) throw not_finite();
+  if (a.source == fixed && b.source == fixed) return value;
+  if (const auto trivial = folded(scalar.op, a, b)) return *trivial;
+  if (is_real(a) && (scalar.op == Op::real || scalar.op == Op::conjugate)) return a;
+  if (is_real(a) && scalar.op == Op::imaginary) return {};
+  // A product is quicker than a power, and is known to be real.
+  if (scalar.op == Op::power && is_constant(b, 2)) return record(Op::multiply, a, a);
+  const auto place = [&](Term term) {
+    return term.source != fixed || term.value == 0.0 ? term.source : add_register(term.value, is_real(term));
+  };
+  const Register first = place(a), second = place(b);
+  const Register result = add_register(value, is_always_real(scalar, is_real(a), is_real(b)));
+  code_.push_back({scalar, first, second, result});
+  return {value, scalar.is_guard() ? fixed : result};
+}
+
+std::vector<Term> Tape::record(std::unique_ptr<Block> block) {
+  std::vector<Complex> outputs(block->output_count);
+  if (block->forward(values_, outputs, Replay::strict) != Verdict::holds) throw not_finite();
+  const auto first = static_cast<Register>(values_.size());
+  std::vector<Term> terms;
+  terms.reserve(outputs.size());
+  for (const auto output : outputs) terms.emplace_back(output, add_register(output, block->has_real_outputs));
+  code_.push_back({Op::block, static_cast<Register>(blocks_.size()), fixed, first});
+  blocks_.push_back(std::move(block));
+  return terms;
+}
+
+void Tape::pin(Register source) {
+  is_pinned_.resize(values_.size());
+  if (!is_pinned_[source]) record(Op::pin, term(source));
+  is_pinned_[source] = true;
+}
+
+std::size_t Tape::result_count(const Instruction& instruction) const {
+  return instruction.scalar.op == Op::block ? blocks_[instruction.a]->output_count : 1;
+}
+
+template <class Choose>
+std::vector<bool> Tape::mark_upstream(std::vector<bool> marks, const Choose& choose) const {
+  for (auto at = code_.rbegin(); at != code_.rend(); ++at) {
+    if (!any_marked(marks, at->result, result_count(*at)) && !choose(*at)) continue;
+    if (at->scalar.op == Op::block) {
+      for (const auto input : blocks_[at->a]->inputs) marks[input] = true;
+    } else {
+      marks[at->a] = true;
+      marks[at->b] = true;
+    }
+  }
+  return marks;
+}
+
+template <class Choose>
+std::vector<bool> Tape::inputs_reaching(const Choose& choose) const {
+  if (std::ranges::none_of(code_, choose)) return std::vector<bool>(input_count_);
+  const auto marks = mark_upstream(std::vector<bool>(values_.size()), choose);
+  return {marks.begin() + 1, marks.begin() + 1 + static_cast<std::ptrdiff_t>(input_count_)};
+}
+
+void Tape::finish(std::vector<Term> outputs) {
+  outputs_ = std::move(outputs);
+  is_recording_ = false;
+  std::vector<bool> live(values_.size());
+  for (const auto& output : outputs_) live[output.source] = true;
+  live = mark_upstream(std::move(live), [](const Instruction&) { return false; });
+  for (auto& instruction : code_)
+    instruction.is_live = any_marked(live, instruction.result, result_count(instruction));
+}
+
+Verdict Tape::replay(std::span<const double> point, Replay replay) {
+  std::ranges::copy(point, values_.begin() + 1);
+  Complex* const values = values_.data();
+  const bool checks = replay == Replay::strict || replay == Replay::from_one_side;
+  for (const auto& [scalar, a, b, result, is_live] : code_) {
+    if (scalar.op == Op::block) {
+      auto& block = *blocks_[a];
+      const auto verdict = block.forward(values_, {values + result, block.output_count}, replay);
+      if (verdict != Verdict::holds) return verdict;
+    } else if (!scalar.is_guard()) {
+      const auto moved =
+          replay == Replay::off_branch_points ? off_branch_point(scalar, values[a], values[b]) : std::nullopt;
+      values[result] = compute(scalar, moved.value_or(values[a]), values[b]);
+      if (!is_known(values[result])) return Verdict::diverges;
+    } else if (checks && compute(scalar, values[a], values[b]) != values[result]) {
+      if (replay == Replay::strict || scalar.op == Op::pin || is_smooth(scalar, values[a], values[b]))
+        return Verdict::diverges;
+    }
+  }
+  return Verdict::holds;
+}
+
+void Tape::read_outputs(std::vector<Complex>& outputs) const {
+  outputs.resize(outputs_.size());
+  std::ranges::transform(outputs_, outputs.begin(), [&](const Term& output) {
+    return output.source == fixed ? output.value : values_[output.source];
+  });
+}
+
+void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradient) {
+  adjoints_.assign(values_.size(), 0);
+  const Adjoints adjoints{adjoints_};
+  for (std::size_t i = 0; i < weights.size(); ++i) adjoints.add(outputs_[i].source, weights[i]);
+  for (auto at = code_.rbegin(); at != code_.rend(); ++at) {
+    if (!at->is_live) continue;
+    if (at->scalar.op == Op::block) {
+      const auto own = adjoints.of.subspan(at->result, result_count(*at));
+      if (std::ranges::any_of(own, [](Complex z) { return z != 0.0; }))
+        blocks_[at->a]->backward(own, adjoints);
+    } else if (const auto adjoint = adjoints_[at->result]; adjoint != 0.0) {
+      const auto shares =
+          tracing::pull_back(at->scalar, values_[at->a], values_[at->b], values_[at->result], adjoint);
+      adjoints.add(at->a, shares.a);
+      adjoints.add(at->b, shares.b);
+    }
+  }
+  for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = adjoints_[i + 1].real();
+}
+
+double Tape::noise() const {
+  double total = 0;
+  for (const auto& instruction : code_) {
+    if (instruction.scalar.op != Op::block || blocks_[instruction.a]->noise() == 0) continue;
+    for (const auto adjoint : std::span(adjoints_).subspan(instruction.result, result_count(instruction)))
+      total = std::max(total, std::abs(adjoint) * blocks_[instruction.a]->noise());
+  }
+  return total;
+}
+
+std::optional<std::vector<Jet>> Tape::push_forward(std::size_t input, double step,
+                                                   std::span<const Complex> nearby) {
+  std::vector<Jet> jets(values_.size());
+  std::vector<bool> is_rough(values_.size());
+  jets[input + 1].slope = std::copysign(1.0, step);
+  const Motion motion{values_, nearby, jets, std::abs(step)};
+  const auto moving = [&](Register at) { return Moving{values_[at], jets[at], nearby[at], is_rough[at]}; };
+  const auto moves = [&](Register at) { return jets[at] != Jet() || nearby[at] != values_[at]; };
+  const bool has_stepped = nearby.data() != values_.data();
+  for (const auto& instruction : code_) {
+    const auto& [scalar, a, b, result, is_live] = instruction;
+    if (!is_live) continue;
+    bool rough = false;
+    if (scalar.op == Op::block) {
+      auto& block = *blocks_[a];
+      if (std::ranges::none_of(block.inputs, moves)) continue;
+      block.push_forward(motion, motion.jets.subspan(result, block.output_count));
+      rough = std::ranges::any_of(block.inputs, [&](Register at) { return is_rough[at]; });
+    } else {
+      if (!moves(a) && !moves(b)) continue;
+      const auto jet = tracing::push_forward(scalar, moving(a), moving(b), values_[result], motion.step);
+      if (!jet) return std::nullopt;
+      jets[result] = *jet;
+      rough = is_rough[a] || is_rough[b] ||
+              (scalar.op == Op::power && !is_smooth(scalar, values_[a], values_[b]));
+    }
+    for (auto at = result; at < result + result_count(instruction); ++at) {
+      // What a finite step leaves as it was is constant, whatever could not be found out about it.
+      if (has_stepped && !is_known(jets[at].slope) && settled_sum(nearby[at], -values_[at]) == 0.0)
+        jets[at] = {};
+      is_rough[at] = rough || jets[at].half != 0.0 || !is_known(jets[at].slope);
+    }
+  }
+  std::vector<Jet> result;
+  result.reserve(outputs_.size());
+  for (const auto& output : outputs_) result.push_back(jets[output.source]);
+  return result;
+}
+
+std::vector<bool> Tape::inputs_at_kinks() const {
+  return inputs_reaching([&](const Instruction& at) {
+    if (at.scalar.op == Op::block) return at.is_live && !blocks_[at.a]->is_smooth();
+    return (at.is_live || at.scalar.is_guard()) && !is_smooth(at.scalar, values_[at.a], values_[at.b]);
+  });
+}
+
+std::vector<bool> Tape::pinned_inputs() const {
+  return inputs_reaching([](const Instruction& at) { return at.scalar.op == Op::pin; });
+}
+
+bool Tape::is_at_branch_point() const {
+  return std::ranges::any_of(code_, [&](const Instruction& at) {
+    return at.is_live && (at.scalar.op == Op::power || at.scalar.op == Op::elementary) &&
+           off_branch_point(at.scalar, values_[at.a], values_[at.b]);
+  });
+}
+
+bool Tape::is_doubtful() const { return std::ranges::any_of(blocks_, &Block::is_doubtful); }
+
+double Tape::cost() const {
+  constexpr double nanoseconds_per_instruction = 20;
+  double total = nanoseconds_per_instruction * static_cast<double>(code_.size());
+  for (const auto& block : blocks_) total += block->cost();
+  return total;
+}
+
+bool Tape::is_estimated() const { return std::ranges::any_of(blocks_, &Block::is_estimated); }
+
+}  // namespace qpn::tracing

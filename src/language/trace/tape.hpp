@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "language/trace/scalar.hpp"
+
+/// A Wengert list with guards. Evaluating with traced inputs records each operation that depends on them.
+/// Replaying the tape then gives the values at another point, as long as every guard decides as it did;
+/// running it backwards gives a gradient (Griewank and Walther, Evaluating Derivatives, 2008).
+namespace qpn::tracing {
+
+/// The place of a number on a tape. The inputs are the first after `fixed`.
+using Register = std::uint32_t;
+inline constexpr Register fixed = 0;
+
+/// A number while it is recorded.
+struct Term {
+  Term(double constant = 0) : value(constant) {}
+  Term(Complex now, Register from = fixed) : value(now), source(from) {}
+  Complex value;
+  Register source = fixed;
+};
+
+enum class Replay : std::uint8_t {
+  strict,
+  /// A guard that is tied may decide either way.
+  from_one_side,
+  /// Roots are moved off their branch points, and nothing is checked.
+  off_branch_points,
+  /// Only asks whether the rows of tables sum to 1.
+  normalization,
+};
+
+enum class Verdict : std::uint8_t {
+  holds,
+  /// The tape does not describe this point, which has to be traced.
+  diverges,
+  /// A table is no Q-cpt.
+  is_invalid,
+};
+
+/// The adjoint of each register.
+struct Adjoints {
+  std::span<Complex> of;
+  void add(Register to, Complex share) const { of[to] = settled_sum(of[to], share); }
+};
+
+/// The registers as a parameter takes a step; `Moving` describes them.
+struct Motion {
+  std::span<const Complex> values;
+  std::span<const Complex> nearby;
+  std::span<Jet> jets;
+  double step = 0;
+};
+
+/// An operation on many numbers at once. Its derivatives are those at the point of its last `forward`.
+class Block {
+ public:
+  Block() = default;
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  virtual ~Block() = default;
+
+  virtual Verdict forward(std::span<const Complex> values, std::span<Complex> outputs, Replay replay) = 0;
+  virtual void backward(std::span<const Complex> /*output_adjoints*/, Adjoints /*adjoints*/) {}
+  virtual void push_forward(const Motion& /*motion*/, std::span<Jet> /*outputs*/) {}
+  [[nodiscard]] virtual bool is_smooth() const { return true; }
+  /// Whether cancellation may have cost an output some of its six digits.
+  [[nodiscard]] virtual bool is_doubtful() const { return false; }
+  /// About the most by which cancellation has moved an output.
+  [[nodiscard]] virtual double noise() const { return 0; }
+  /// Whether `backward` is only an estimate, and there is no `push_forward`.
+  [[nodiscard]] virtual bool is_estimated() const { return false; }
+  /// As `Tape::cost`. The default suits a few operations for each number.
+  [[nodiscard]] virtual double cost() const { return 40 * static_cast<double>(inputs.size() + output_count); }
+
+  /// These may include `fixed`.
+  std::vector<Register> inputs;
+  std::size_t output_count = 0;
+  bool has_real_outputs = false;
+};
+
+class Tape {
+ public:
+  explicit Tape(std::span<const double> point);
+
+  // Recording
+  [[nodiscard]] Term input(std::size_t position) const { return term(static_cast<Register>(position + 1)); }
+  [[nodiscard]] Term term(Register source) const { return {values_[source], source}; }
+  /// An operation that constants decide is not recorded. The result of a guard is a constant.
+  Term record(Scalar scalar, Term a, Term b = {});
+  /// Runs the block, and gives its outputs. Throws a `value` error if it does not hold.
+  std::vector<Term> record(std::unique_ptr<Block> block);
+  void pin(Register source);
+  [[nodiscard]] bool is_real(Term term) const;
+  /// Ends the recording, after which traced values are constants.
+  void finish(std::vector<Term> outputs);
+  [[nodiscard]] bool is_recording() const { return is_recording_; }
+  /// Of two tapes that are recording, the later one is inside the other.
+  [[nodiscard]] bool is_later_than(const Tape& other) const { return serial_ > other.serial_; }
+
+  // Replaying
+  Verdict replay(std::span<const double> point, Replay replay = Replay::strict);
+  [[nodiscard]] std::span<const Complex> values() const { return values_; }
+  void read_outputs(std::vector<Complex>& outputs) const;
+  /// The gradient of the real part of the outputs times the conjugates of `weights`, for the first inputs.
+  void pull_back(std::span<const Complex> weights, std::span<double> gradient);
+  /// After `pull_back`, about how far cancellation inside the blocks has moved that sum.
+  [[nodiscard]] double noise() const;
+  /// The jets of the outputs as one input goes up or down, or nothing if one jumps. `nearby` has the
+  /// `values()` after a finite `step`, whose sign says which; where all is smooth, they may be the present
+  /// ones.
+  std::optional<std::vector<Jet>> push_forward(std::size_t input, double step,
+                                               std::span<const Complex> nearby);
+
+  /// For each input, whether it reaches a place that is not smooth at this point, or a guard that is tied.
+  [[nodiscard]] std::vector<bool> inputs_at_kinks() const;
+  [[nodiscard]] std::vector<bool> pinned_inputs() const;
+  [[nodiscard]] bool is_at_branch_point() const;
+  [[nodiscard]] bool is_doubtful() const;
+  [[nodiscard]] bool is_estimated() const;
+  /// The rough nanoseconds of one replay and one `pull_back`.
+  [[nodiscard]] double cost() const;
+
+ private:
+  /// A block's `a` is its position in `blocks_`, and its outputs start at `result`. A guard's `result` keeps
+  /// what it decided.
+  struct Instruction {
+    Scalar scalar;
+    Register a;
+    Register b;
+    Register result;
+    /// Whether an output of the tape depends on it.
+    bool is_live = false;
+  };
+
+  Register add_register(Complex value, bool is_real);
+  /// Marks the operands of each instruction that is chosen or has a marked result, from the last to the
+  /// first.
+  template <class Choose>
+  std::vector<bool> mark_upstream(std::vector<bool> marks, const Choose& choose) const;
+  template <class Choose>
+  std::vector<bool> inputs_reaching(const Choose& choose) const;
+  [[nodiscard]] std::size_t result_count(const Instruction& instruction) const;
+
+  std::uint64_t serial_;
+  std::size_t input_count_;
+  std::vector<Complex> values_;
+  std::vector<bool> is_real_;
+  std::vector<bool> is_pinned_;
+  std::vector<Instruction> code_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Term> outputs_;
+  std::vector<Complex> adjoints_;
+  bool is_recording_ = true;
+};
+
+}  // namespace qpn::tracing
