@@ -38,6 +38,29 @@ struct Lanes {
       high += x.low * imaginary;
     }
   }
+
+  void add_product(const Lanes& x, const Lanes& y) {
+    low += x.low * y.low;
+    if constexpr (complex) {
+      high += x.low * y.high;
+      low -= x.high * y.high;
+      high += x.high * y.low;
+    } else {
+      high += x.high * y.high;
+    }
+  }
+
+  /// Adds all the lanes to one entry of `sums`.
+  void add_total(double* sums, std::size_t entry) const {
+    double lows = 0, highs = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < width; ++lane) {
+      lows += low[lane];
+      highs += high[lane];
+    }
+    sums[complex ? 2 * entry : entry] += lows;
+    sums[complex ? 2 * entry + 1 : entry] += highs;
+  }
 };
 
 template <int width>
@@ -53,7 +76,7 @@ void copy_packet(const Packet& from, Packet& to) {
 
 template <class T>
 GateKernel::GateKernel(std::span<const Axis> axes, std::span<const Axis> selectors, const T* entries,
-                       bool in_place)
+                       bool in_place, Use use)
     : complex_(std::is_same_v<T, Complex>), in_place_(in_place) {
   const auto by_place = [&](auto keep) {
     Axes some = only(axes, keep);
@@ -88,22 +111,25 @@ GateKernel::GateKernel(std::span<const Axis> axes, std::span<const Axis> selecto
   const std::span all(entries, matrices.size() * rows.size() * columns.size());
   double largest = 0;
   for (const T& entry : all) largest = std::max(largest, magnitude(entry));
-  if (largest > 0 && (largest < 0.125 || largest > 2))
+  if (use == Use::once && largest > 0 && (largest < 0.125 || largest > 2))
     exponent_ = std::clamp(std::ilogb(largest), -1000, 1000);
   const double factor = shifted(1.0, -exponent_);
   const auto at = [&](const Offsets& offsets) { return Complex(all[offsets.b] * factor); };
-  const bool sparse = 4 * std::ranges::count(all, T{}) >= 3 * std::ssize(all);
-  if (!sparse) {
-    dense_.reserve(all.size_bytes() / sizeof(double));
+  if (use == Use::refilled) std::ranges::stable_sort(groups_, {}, &Group::matrix);
+  const bool sparse = use != Use::refilled && 4 * std::ranges::count(all, T{}) >= 3 * std::ssize(all);
+  if (!sparse || use != Use::once) {
+    sources_.reserve(all.size());
     for (const Offsets& matrix : matrices) {
       for (const Offsets& column : columns) {
-        for (const Offsets& row : rows) {
-          const Complex entry = at(matrix + row + column);
-          dense_.push_back(entry.real());
-          if (complex_) dense_.push_back(entry.imag());
-        }
+        for (const Offsets& row : rows)
+          sources_.push_back(static_cast<std::uint32_t>((matrix + row + column).b));
       }
     }
+  }
+  if (!sparse) {
+    dense_.resize(all.size_bytes() / sizeof(double));
+    refill(entries);
+    for (double& part : dense_) part *= factor;
     return;
   }
   row_starts_.push_back(0);
@@ -131,8 +157,41 @@ void GateKernel::add_row(std::uint32_t output, std::size_t first_term) {
       {output, static_cast<std::uint32_t>(first_term), static_cast<std::uint32_t>(terms_.size())});
 }
 
-template GateKernel::GateKernel(std::span<const Axis>, std::span<const Axis>, const double*, bool);
-template GateKernel::GateKernel(std::span<const Axis>, std::span<const Axis>, const Complex*, bool);
+template <class T>
+void GateKernel::refill(const T* entries) {
+  T* next = reinterpret_cast<T*>(dense_.data());
+  for (const std::uint32_t source : sources_) *next++ = entries[source];
+}
+
+template <class T>
+bool GateKernel::is_unitary(const T* entries) const {
+  // Undoing a gate by its adjoint errs by this much, which is what ten thousand roundings come to.
+  constexpr double rounding = 1e-12;
+  const std::size_t side = inputs_.size();
+  if (outputs_.size() != side) return false;
+  for (std::size_t matrix = 0; matrix < sources_.size(); matrix += side * side) {
+    for (std::size_t i = 0; i < side; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        Complex overlap = i == j ? -1 : 0;
+        for (std::size_t row = 0; row < side; ++row)
+          overlap += std::conj(entries[sources_[matrix + i * side + row]]) *
+                     entries[sources_[matrix + j * side + row]];
+        if (magnitude(overlap) > rounding) return false;
+      }
+    }
+  }
+  return true;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define QPN_INSTANTIATE(T)                                                                            \
+  template GateKernel::GateKernel(std::span<const Axis>, std::span<const Axis>, const T*, bool, Use); \
+  template void GateKernel::refill(const T*);                                                         \
+  template bool GateKernel::is_unitary(const T*) const;
+// NOLINTEND(bugprone-macro-parentheses)
+QPN_INSTANTIATE(double)
+QPN_INSTANTIATE(Complex)
+#undef QPN_INSTANTIATE
 
 /// Sums `tile` rows at a time in registers.
 template <int width, bool complex, int tile>
@@ -207,13 +266,73 @@ void GateKernel::apply_by(Blocks blocks, std::size_t first_matrix) const {
   apply_dense<width, complex, 1>(blocks, first_matrix);
 }
 
-void GateKernel::apply(const Blocks& blocks, const Odometer& selection, unsigned vector_width) const {
-  std::size_t first_matrix = 0;
+std::size_t GateKernel::first_matrix(const Odometer& selection) const {
+  std::size_t first = 0;
   for (std::size_t i = 0; i < selector_strides_.size(); ++i)
-    first_matrix += selection.digit(i) * selector_strides_[i];
+    first += selection.digit(i) * selector_strides_[i];
+  return first;
+}
+
+void GateKernel::apply(const Blocks& blocks, const Odometer& selection, unsigned vector_width) const {
+  const std::size_t first = first_matrix(selection);
   vectorized(vector_width, [&](auto width) {
     constexpr int lanes = decltype(width)::value;
-    complex_ ? apply_by<lanes, true>(blocks, first_matrix) : apply_by<lanes, false>(blocks, first_matrix);
+    complex_ ? apply_by<lanes, true>(blocks, first) : apply_by<lanes, false>(blocks, first);
+  });
+}
+
+/// Sums one tile of one matrix at a time in registers, over all the groups that have that matrix.
+template <int width, bool complex, int rows, int columns>
+void GateKernel::add_tiles(const Packet* before, const Packet* after, std::size_t first_matrix,
+                           double* sums) const {
+  const std::size_t height = outputs_.size(), breadth = inputs_.size();
+  const std::size_t each = groups_.size() / (groups_.back().matrix + 1);
+  for (std::size_t start = 0; start < groups_.size(); start += each) {
+    const std::span groups(&groups_[start], each);
+    const std::uint32_t* const sources = &sources_[(first_matrix + groups[0].matrix) * height * breadth];
+    for (std::size_t row = 0; row < height; row += rows) {
+      for (std::size_t column = 0; column < breadth; column += columns) {
+        const Packet* from[columns];
+        const Packet* to[rows];
+        Lanes<width, complex> tile[rows * columns];
+#pragma GCC unroll 4
+        for (int j = 0; j < columns; ++j) from[j] = before + inputs_[column + j];
+#pragma GCC unroll 4
+        for (int i = 0; i < rows; ++i) to[i] = after + outputs_[row + i];
+#pragma GCC unroll 4
+        for (auto& sum : tile) sum.clear();
+        for (const Group group : groups) {
+#pragma GCC unroll 2
+          for (int lane = 0; lane < half; lane += width) {
+#pragma GCC unroll 4
+            for (int at = 0; at < rows * columns; ++at) {
+              Lanes<width, complex> x;
+              Lanes<width, complex> y;
+              x.load(from[at % columns][group.before], lane);
+              y.load(to[at / columns][group.after], lane);
+              tile[at].add_product(x, y);
+            }
+          }
+        }
+#pragma GCC unroll 4
+        for (int at = 0; at < rows * columns; ++at)
+          tile[at].add_total(sums, sources[(column + at % columns) * height + row + at / columns]);
+      }
+    }
+  }
+}
+
+void GateKernel::add_products(const Packet* before, const Packet* after, const Odometer& selection,
+                              double* sums, unsigned vector_width) const {
+  const std::size_t first = first_matrix(selection);
+  const bool even = outputs_.size() % 2 == 0 && inputs_.size() % 2 == 0;
+  vectorized(vector_width, [&](auto width) {
+    constexpr int lanes = decltype(width)::value;
+    if (complex_)
+      return even ? add_tiles<lanes, true, 2, 2>(before, after, first, sums)
+                  : add_tiles<lanes, true, 1, 1>(before, after, first, sums);
+    even ? add_tiles<lanes, false, 2, 2>(before, after, first, sums)
+         : add_tiles<lanes, false, 1, 1>(before, after, first, sums);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "tensor/run/machine.hpp"
 
-#include "tensor/kernel/stem.hpp"
+#include "tensor/run/passes.hpp"
+#include "tensor/run/rescale.hpp"
 
 namespace qpn::tensor {
 namespace {
@@ -77,28 +78,14 @@ template <class S>
 void Machine<S>::run_pass([[maybe_unused]] const Step& step,
                           [[maybe_unused]] const KernelResources& resources) {
   if constexpr (!is_wide<S>) {
-    const Shape& shape = program_.shape;
     const Pass& pass = program_.passes[step.b];
-    const auto common = [&](std::span<const Index> a, std::span<const Index> c) {
-      match(shape, a, {}, c, axes_);
-      return only(axes_, [](const Axis& axis) { return axis.stride.a != 0 && axis.stride.c != 0; });
-    };
-    const Axes outside = only(common(program_.layout(step.a), program_.layout(step.result)),
-                              [&](const Axis& axis) { return !contains(pass.layout, axis.index); });
-    StemPass stem{common(program_.layout(step.a), pass.layout),
-                  common(program_.layout(step.result), pass.gates.back().layout),
-                  only(outside, [&](const Axis& axis) { return !contains(pass.selectors, axis.index); }),
-                  only(outside, [&](const Axis& axis) { return contains(pass.selectors, axis.index); })};
+    StemPass stem = pass_without_gates(program_, step);
     std::int64_t scale = exponent(step.a);
-    stem.gates.reserve(pass.gates.size());
-    std::span<const Index> block = pass.layout;
-    for (const Pass::Gate& gate : pass.gates) {
-      match(shape, block, program_.layout(gate.value), gate.layout, axes_);
+    for (std::size_t at = 0; at < pass.gates.size(); ++at) {
+      const Pass::Gate& gate = pass.gates[at];
+      match_gate(program_, pass, at, axes_);
       stem.gates.emplace_back(axes_, stem.selectors, entries(gate.value), gate.in_place);
       scale += exponent(gate.value) + stem.gates.back().exponent();
-      stem.packets = std::max(stem.packets,
-                              static_cast<std::size_t>(std::max(shape.size(block), shape.size(gate.layout))));
-      block = gate.layout;
     }
     tensor::run_pass(stem, entries(step.a), place(step.result), resources);
     settle(step.result, scale);
@@ -108,22 +95,10 @@ void Machine<S>::run_pass([[maybe_unused]] const Step& step,
 template <class S>
 void Machine<S>::settle([[maybe_unused]] Value value, [[maybe_unused]] std::int64_t exponent) {
   if constexpr (!is_wide<S>) {
-    // One entry is a good enough guide, since the range flags catch whatever it hides.
-    S* const start = place(value);
-    const std::span all(start, static_cast<std::size_t>(program_.size(value)));
-    const auto first = std::ranges::find_if(all, [](const S& entry) { return entry != S{}; });
-    const auto middling = [](double size) { return size > 0x1p-96 && size < 0x1p96; };
-    if (first != all.end() && !middling(magnitude(*first))) {
-      double largest = 0;
-      for (const S& entry : all) largest = std::max(largest, magnitude(entry));
-      if (!middling(largest) && std::isfinite(largest)) {
-        const int shift = std::clamp(std::ilogb(largest), -1000, 1000);
-        const double factor = shifted(1.0, -shift);
-        for (S& entry : all) entry *= factor;
-        exponent += shift;
-      }
-    }
-    exponents_[value - program_.one()] = exponent;
+    const std::span all(place(value), static_cast<std::size_t>(program_.size(value)));
+    const int shift = stray_exponent(all);
+    scale_down(all, shift);
+    exponents_[value - program_.one()] = exponent + shift;
   }
 }
 

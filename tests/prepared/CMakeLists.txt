@@ -1,0 +1,1 @@
+qpn_tests(prepared qpn_engine qpn_oracle)

@@ -1,0 +1,104 @@
+// Nets that are too long, wide or deep for the simulator, against closed forms.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/prepared/prepared.hpp"
+#include "nets.hpp"
+
+using namespace qpn;
+using namespace qpn::testing;
+
+namespace {
+
+/// The derivative with respect to the angle of a slot that is `ry` of it.
+double by_angle(const Prepared& prepared, std::size_t slot, double angle) {
+  const std::vector<double> turned = flat_entries(*gate(ry(angle + std::acos(-1.0)), {2}));
+  double sum = 0;
+  for (std::size_t at = 0; at < turned.size(); ++at) sum += prepared.gradient(slot)[at] * turned[at] / 2;
+  return sum;
+}
+
+const TablePtr& controlled_z() {
+  static const TablePtr table = gate({4, 4, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -1}}, {2, 2});
+  return table;
+}
+
+}  // namespace
+
+TEST_CASE("evidence beyond a double's range keeps its gradient") {
+  // A hidden coin, seen through one noisy box 1,500 times: heads at first, and then tails. Midway the two
+  // sides are 9^600 apart.
+  for (const std::uint32_t heads : {0U, 600U}) {
+    Qbn net;
+    Question question;
+    const std::array coin{oracle::add_name(net, Sort())};
+    net.add_node(share({.classical_out = {2}}, Probabilities{{0.5, 0.5}}), {}, coin);
+    const TablePtr sensor =
+        share({.classical_in = {2}, .classical_out = {2}}, Probabilities{{0.9, 0.1, 0.1, 0.9}});
+    for (std::uint32_t at = 0; at < 1500; ++at) {
+      const std::array seen{oracle::add_name(net, Sort())};
+      net.add_node(sensor, coin, seen);
+      question.observed.push_back({seen[0], at < heads ? 1U : 0U});
+    }
+    Prepared prepared({}, net, question, {.slots = {{sensor, {}}}, .evaluations = 1});
+    const Prepared::Answer& answer = prepared.evaluate();
+    CHECK(answer.noise == 0);
+    CHECK(std::log(answer.values[0]) + static_cast<double>(answer.exponent) * std::log(2.0) ==
+          doctest::Approx(std::log(0.5) + (1500 - heads) * std::log(0.9) + heads * std::log(0.1)));
+    prepared.pull_back(std::vector{1 / answer.values[0]});
+    CHECK(prepared.gradient(0)[0] == doctest::Approx((1500 - heads) / 0.9));
+    CHECK(prepared.gradient(0)[1] == doctest::Approx(heads / 0.1));
+  }
+}
+
+TEST_CASE("a product over many qubits is one small contraction") {
+  constexpr std::size_t count = 500;
+  Circuit circuit(std::vector<std::uint32_t>(count, 2));
+  const TablePtr turn = gate(ry(0.05), {2});
+  for (std::size_t at = 0; at < count; ++at) circuit.apply(turn, {at});
+  Observable::Term parity;
+  for (const NameId name : circuit.registers) parity.factors.push_back({{name}, pauli_z});
+  Prepared prepared({}, circuit.net, {},
+                    {.observables = {{{parity}}}, .slots = {{turn, {}}}, .evaluations = 1});
+  CHECK(prepared.plan().size() == 1);
+  CHECK(prepared.plan()[0].cost.width < 6);
+  CHECK(prepared.evaluate().values[0] == doctest::Approx(std::pow(std::cos(0.05), count)));
+  prepared.pull_back(std::vector{1.0});
+  CHECK(by_angle(prepared, 0, 0.05) ==
+        doctest::Approx(-500 * std::pow(std::cos(0.05), count - 1) * std::sin(0.05)));
+}
+
+TEST_CASE("each term on a wide lattice has its own light cone") {
+  constexpr std::size_t side = 12;
+  Circuit circuit(std::vector<std::uint32_t>(side * side, 2));
+  const TablePtr turn = gate(ry(0.4), {2});
+  for (std::size_t at = 0; at < side * side; ++at) circuit.apply(turn, {at});
+  for (std::size_t at = 0; at < side * side; ++at) {
+    circuit.apply(controlled_z(), {at, at / side * side + (at + 1) % side});
+    circuit.apply(controlled_z(), {at, (at + side) % (side * side)});
+  }
+  Observable field;
+  for (const NameId name : circuit.registers)
+    field.terms.push_back({1.0 / (side * side), {{{name}, pauli_x}}});
+  Prepared prepared({}, circuit.net, {}, {.observables = {field}, .slots = {{turn, {}}}, .evaluations = 1});
+  const double cos = std::cos(0.4), sin = std::sin(0.4);
+  CHECK(prepared.evaluate().values[0] == doctest::Approx(sin * std::pow(cos, 4)));
+  prepared.pull_back(std::vector{1.0});
+  CHECK(by_angle(prepared, 0, 0.4) == doctest::Approx(std::pow(cos, 5) - 4 * sin * sin * std::pow(cos, 3)));
+  CHECK(
+      std::ranges::all_of(prepared.plan(), [](const Prepared::Part& part) { return part.cost.width < 20; }));
+}
+
+TEST_CASE("a value that has cancelled is within the noise") {
+  Circuit circuit({2});
+  const TablePtr turn = gate(ry(std::acos(0.0)), {2});
+  circuit.apply(turn, {0});
+  Prepared prepared({}, circuit.net, {},
+                    {.observables = {{{{1, {{{circuit.registers[0]}, pauli_z}}}}}}, .slots = {{turn, {}}}});
+  const Prepared::Answer& answer = prepared.evaluate();
+  CHECK(std::abs(answer.values[0]) <= answer.noise);
+  CHECK(answer.noise < 1e-13);
+}
