@@ -74,6 +74,7 @@ void Runner::run(const Command& command, const Sink& sink) {
       }))
     return;
   walk(*command.declaration, command.scope, sink);
+  report_unknown_words(command.unknown_words, *program_.diagnostics);
 }
 
 void Runner::count_commands(const Declaration& declaration, const Scope& scope) {

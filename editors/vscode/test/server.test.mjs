@@ -81,7 +81,17 @@ before(async () => {
   writeFileSync(join(folder, "closed.qpn"), 'import "coins.qpn";\nquery coin;\n');
   connection.onNotification("textDocument/publishDiagnostics", (found) => listeners.get(found.uri)?.(found));
   connection.listen();
-  ({ capabilities } = await connection.sendRequest("initialize", { processId: null, rootUri: uriOf(""), capabilities: {} }));
+  const textDocument = {
+    hover: { contentFormat: ["markdown"] },
+    signatureHelp: { signatureInformation: { parameterInformation: { labelOffsetSupport: true } } },
+    codeAction: { codeActionLiteralSupport: { codeActionKind: { valueSet: ["quickfix"] } } },
+    publishDiagnostics: { relatedInformation: true },
+  };
+  ({ capabilities } = await connection.sendRequest("initialize", {
+    processId: null,
+    rootUri: uriOf(""),
+    capabilities: { textDocument },
+  }));
   await connection.sendNotification("initialized", {});
   main = await opened("main.qpn", program);
   assert.deepEqual(main.diagnostics, []);

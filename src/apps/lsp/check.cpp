@@ -28,7 +28,7 @@ void place_in_document(Findings& findings, const Index& index) {
     const auto import = import_of(elsewhere.file, findings.sources, index);
     const auto& file = findings.sources.file(elsewhere.file);
     diagnostic.span = {findings.file, import.begin, import.end};
-    diagnostic.related.insert(diagnostic.related.begin(), {elsewhere, "the error is here"});
+    diagnostic.related.insert(diagnostic.related.begin(), {elsewhere, "it is here"});
     diagnostic.message =
         fmt::format("in {}:{}: {}", file.path(), file.position(elsewhere.begin).line, diagnostic.message);
   }
@@ -67,7 +67,8 @@ std::shared_ptr<Findings> check(const Document& document, const Workspace& works
   findings->file = text.id();
   try {
     session.file().path = document.path;
-    session.program.declare(session.file(), syntax::parse_module(text, session.diagnostics));
+    session.program.declare(session.file(), syntax::parse_module(text, session.diagnostics),
+                            Program::Text::whole_program);
     for (const auto& command : session.file().commands) session.runner.run(command, {});
     note_models(*findings, session.file());
   } catch (const Interrupted&) {
@@ -78,11 +79,11 @@ std::shared_ptr<Findings> check(const Document& document, const Workspace& works
   }
   findings->sources = std::move(session.sources);
   constexpr std::size_t most_shown = 500;
-  const auto& all = session.diagnostics.all();
-  findings->diagnostics.assign(all.begin(), all.begin() + std::min(all.size(), most_shown));
+  auto& all = findings->diagnostics = session.diagnostics.all();
+  all.insert(all.end(), session.diagnostics.remarks().begin(), session.diagnostics.remarks().end());
+  all.resize(std::min(all.size(), most_shown));
   const Index index(document.path, loader);
   place_in_document(*findings, index);
-  findings->unknown_words = unknown_words(index, *findings);
   return findings;
 }
 

@@ -24,8 +24,6 @@ struct Findings {
   Sources sources;
   /// All are placed in the document: an error in an imported file is shown at its import.
   std::vector<Diagnostic> diagnostics;
-  /// Warnings, from `unknown_words`.
-  std::vector<Diagnostic> unknown_words;
   FileId file = FileId::none;
   /// The sorts of the name, or the formulas of the edge, that starts at each offset.
   std::map<std::uint32_t, std::vector<std::string>> types;
@@ -37,9 +35,6 @@ struct Findings {
 
 /// Checks a document as `--check` does. It runs no query.
 std::shared_ptr<Findings> check(const Document& document, const Workspace& workspace);
-
-/// The unknown words in what a check does not evaluate: queries, and nets that nothing uses yet.
-std::vector<Diagnostic> unknown_words(const Index& index, const Findings& findings);
 
 /// Checks documents on a thread of its own, so that requests are answered meanwhile.
 class Checker {

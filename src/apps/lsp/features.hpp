@@ -11,6 +11,9 @@
 /// The answers to an editor's questions, apart from how the protocol writes them.
 namespace qpn::lsp {
 
+/// Markdown less the fences of its code blocks.
+std::string plain_text(std::string markdown);
+
 /// Markdown for a word, or nothing if nothing is known of it. `findings` are of the same text, or null.
 std::optional<std::string> describe(const Index& index, const Use& use, const Findings* findings);
 

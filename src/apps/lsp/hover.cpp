@@ -34,6 +34,13 @@ std::optional<std::string> model_sort(const Index& index, const Use& use, const 
 
 }  // namespace
 
+std::string plain_text(std::string markdown) {
+  for (const std::string_view fence : {"````qpn\n", "\n````"})
+    for (auto at = markdown.find(fence); at != std::string::npos; at = markdown.find(fence, at))
+      markdown.erase(at, fence.size());
+  return markdown;
+}
+
 std::optional<std::string> describe(const Index& index, const Use& use, const Findings* findings) {
   const auto written = index.sources.text(use.span);
   if (use.entity == nullptr) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apps/lsp/resolver.hpp"
+#include "apps/lsp/indexer.hpp"
 #include "apps/lsp/workspace.hpp"
 #include "language/value/builtins.hpp"
 #include "syntax/parse.hpp"
@@ -46,10 +46,10 @@ std::vector<const Entity*> built_in(std::deque<Entity>& entities) {
 }  // namespace
 
 Index::Index(const std::string& path, const Loader& loader) : file(sources.add(path, loader(path))) {
-  Resolver::Shared shared{.index = *this, .loader = loader, .built_in = built_in(entities)};
+  Indexer::Shared shared{.index = *this, .loader = loader, .built_in = built_in(entities)};
   shared.exports[identity_of(path)].first = file.id();
   Diagnostics ignored;
-  Resolver(shared, file).resolve(syntax::parse_module(file, ignored));
+  Indexer(shared, file).read(syntax::parse_module(file, ignored));
   std::ranges::sort(uses, {}, &Use::span);
 }
 

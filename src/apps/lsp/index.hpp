@@ -2,40 +2,16 @@
 
 #include <deque>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "base/loader.hpp"
 #include "base/sources.hpp"
-#include "base/symbol.hpp"
+#include "language/resolve/entity.hpp"
 
 namespace qpn::lsp {
 
-/// Each is a namespace of its own.
-enum class Role : std::uint8_t { value, function, net, type, label, name, edge };
-
-/// Something that a word can mean. A `var` and all the names that take their sort from it are one.
-struct Entity {
-  Role role = Role::value;
-  Symbol name;
-  /// Unknown for what is built in.
-  Span definition;
-  /// The whole top-level declaration that makes it; unknown for what is local to one.
-  Span declaration;
-  /// Its head, as written.
-  std::string detail;
-  std::string doc;
-  bool is_parameter = false;
-
-  /// What a call gives: parameters, then a net's inputs.
-  struct Argument {
-    std::string text;
-    bool may_be_net = false;
-  };
-  std::vector<Argument> arguments;
-  /// Of a net: the names of its sequent.
-  std::unordered_map<Symbol, const Entity*, Hash> names;
-};
+using resolve::Entity;
+using resolve::Role;
 
 /// A word of the main file.
 struct Use {
@@ -50,8 +26,6 @@ struct Use {
   bool binds = false;
   /// The number of the top-level declaration that it is in.
   std::size_t declaration = 0;
-  /// The net that it asks about, if it is in a query.
-  const Entity* asked = nullptr;
 };
 
 /// Where in the main file a word has a meaning. Later entries hide earlier ones.
@@ -62,8 +36,7 @@ struct Visible {
   std::uint32_t end = 0;
 };
 
-/// What every word of a file means. It is read off the syntax alone, so it also covers unfinished text
-/// and nets that nothing has used yet.
+/// What every word of a file means, as the resolver finds it.
 class Index {
  public:
   Index(const std::string& path, const Loader& loader);

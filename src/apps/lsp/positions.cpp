@@ -23,10 +23,11 @@ Point Positions::point(std::size_t offset) {
     offset_ = file_.line_start(point_.line + 1);
   }
   for (; offset_ < offset; ++offset_) point_.character += units(text[offset_]);
-  return point_;
+  return {point_.line, point_.character + (has_mark_ && point_.line == 0 ? 1 : 0)};
 }
 
 std::size_t Positions::offset(Point point) const {
+  if (has_mark_ && point.line == 0 && point.character > 0) --point.character;
   const auto line = file_.line(point.line + 1);
   std::size_t at = 0;
   for (std::size_t passed = 0; at < line.size() && passed + units(line[at]) <= point.character; ++at)

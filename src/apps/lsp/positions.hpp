@@ -16,10 +16,13 @@ struct Range {
   Point end;
 };
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Converts between byte offsets and points. Ascending offsets take linear time in all, even on one line.
 class Positions {
  public:
-  explicit Positions(const SourceFile& file) : file_(file) {}
+  /// `has_mark` if the editor's text starts with a byte order mark, which it counts and the file has dropped.
+  explicit Positions(const SourceFile& file, bool has_mark = false) : file_(file), has_mark_(has_mark) {}
 
   Point point(std::size_t offset);
   Range range(Span span) { return {point(span.begin), point(span.end)}; }
@@ -28,6 +31,7 @@ class Positions {
 
  private:
   const SourceFile& file_;
+  bool has_mark_;
   std::size_t offset_ = 0;
   Point point_;
 };

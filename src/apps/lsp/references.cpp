@@ -27,7 +27,7 @@ class FileSearch {
     const auto uri = workspace_.uri_of(index.file);
     const auto* const wanted = counterpart(index);
     if (wanted == nullptr) return;
-    Positions positions(index.file);
+    auto positions = workspace_.positions(index.file);
     std::set<std::size_t> declarations;
     std::set<std::string> new_words;
     for (const auto& use : index.uses) {

@@ -1,5 +1,7 @@
 #include "apps/lsp/requests.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -30,35 +32,38 @@ constexpr auto looks = std::to_array<Look>({
     {"property", 13, 6},     // name: a variable
     {"event", 8, 5},         // edge: a field
 });
-constexpr int keyword_completion = 14;
+constexpr int keyword_completion = 14, value_completion = 12, constant_symbol = 14;
 constexpr std::size_t parameter_token = looks.size();
 
-Json markdown(std::string_view text) { return {{"kind", "markdown"}, {"value", text}}; }
+Json markup(const std::string& text, bool as_markdown) {
+  return {{"kind", as_markdown ? "markdown" : "plaintext"}, {"value", as_markdown ? text : plain_text(text)}};
+}
+
+/// A bare string is what the oldest clients take.
+Json documentation(const std::string& text, bool as_markdown) {
+  return as_markdown ? markup(text, true) : Json(plain_text(text));
+}
+
+int known_kind(int kind, const std::set<int>& listed, int otherwise) {
+  return kind <= Client::last_basic_kind || listed.contains(kind) ? kind : otherwise;
+}
 
 Json location(const Sources& sources, Span span, const Workspace& workspace) {
   const auto& file = sources.file(span.file);
-  return {{"uri", workspace.uri_of(file)}, {"range", Positions(file).range(span)}};
+  return {{"uri", workspace.uri_of(file)}, {"range", workspace.positions(file).range(span)}};
 }
 
-struct Graded {
-  const Diagnostic* diagnostic;
-  int severity;
-};
-
-std::vector<Graded> graded(const Findings& findings) {
-  std::vector<Graded> all;
-  all.reserve(findings.diagnostics.size() + findings.unknown_words.size());
-  for (const auto& error : findings.diagnostics) all.push_back({&error, 1});
-  for (const auto& warning : findings.unknown_words) all.push_back({&warning, 2});
-  return all;
-}
-
-Json diagnostic_json(Graded graded, const Findings& findings, const Workspace& workspace) {
-  const auto& diagnostic = *graded.diagnostic;
+Json diagnostic_json(const Diagnostic& diagnostic, const Findings& findings, const Workspace& workspace,
+                     const Client& client) {
   auto message = diagnostic.message;
   for (const auto& hint : diagnostic.hints) message += "\nhint: " + hint;
   auto related = Json::array();
   for (const auto& place : diagnostic.related) {
+    if (!client.related_information) {
+      const auto& file = findings.sources.file(place.span.file);
+      message += fmt::format("\n{}:{}: {}", file.path(), file.position(place.span.begin).line, place.message);
+      continue;
+    }
     try {
       related.push_back(
           {{"location", location(findings.sources, place.span, workspace)}, {"message", place.message}});
@@ -67,25 +72,31 @@ Json diagnostic_json(Graded graded, const Findings& findings, const Workspace& w
       message += "\n" + place.message;
     }
   }
-  return {{"range", Positions(findings.sources.file(findings.file)).range(diagnostic.span)},
-          {"severity", graded.severity},
-          {"code", name_of(diagnostic.code)},
-          {"source", "qpnc"},
-          {"message", message},
-          {"relatedInformation", related}};
+  Json shown = {{"range", workspace.positions(findings.sources.file(findings.file)).range(diagnostic.span)},
+                {"severity", index(diagnostic.severity) + 1},
+                {"code", name_of(diagnostic.code)},
+                {"source", "qpnc"},
+                {"message", message}};
+  if (client.related_information) shown["relatedInformation"] = related;
+  return shown;
 }
 
 /// One request about an open document.
 class Request {
  public:
   Request(const Json& parameters, State& state, const Document& document, const Index& index)
-      : parameters_(parameters), state_(state), document_(document), index_(index), positions_(index.file) {}
+      : parameters_(parameters),
+        state_(state),
+        document_(document),
+        index_(index),
+        positions_(state.workspace.positions(index.file)) {}
 
   Json hover() {
     const auto* use = index_.use_at(offset());
     const auto text = use != nullptr ? describe(index_, *use, current_findings().get()) : std::nullopt;
     if (!text) return nullptr;
-    return {{"contents", markdown(*text)}, {"range", positions_.range(use->span)}};
+    return {{"contents", markup(*text, state_.client.markdown_in_hover)},
+            {"range", positions_.range(use->span)}};
   }
 
   Json definition() {
@@ -138,11 +149,18 @@ class Request {
     auto symbols = Json::array();
     for (const auto& entity : index_.entities) {
       if (entity.declaration.file != index_.file.id()) continue;
-      symbols.push_back({{"name", entity.name.text()},
-                         {"detail", entity.detail.substr(0, entity.detail.find_first_of("\r\n"))},
-                         {"kind", looks[index(entity.role)].symbol_kind},
-                         {"range", positions_.range(entity.declaration)},
-                         {"selectionRange", positions_.range(entity.definition)}});
+      auto& symbol =
+          symbols.emplace_back(Json{{"name", entity.name.text()},
+                                    {"kind", known_kind(looks[index(entity.role)].symbol_kind,
+                                                        state_.client.symbol_kinds, constant_symbol)}});
+      const Json range = positions_.range(entity.declaration);
+      if (!state_.client.nested_symbols) {
+        symbol["location"] = {{"uri", document_.uri}, {"range", range}};
+        continue;
+      }
+      symbol["detail"] = entity.detail.substr(0, entity.detail.find_first_of("\r\n"));
+      symbol["range"] = range;
+      symbol["selectionRange"] = positions_.range(entity.definition);
     }
     return symbols;
   }
@@ -154,10 +172,13 @@ class Request {
     for (const auto& item : completions.items) {
       auto& added = items.emplace_back(
           Json{{"label", item.text},
-               {"kind", item.role ? looks[index(*item.role)].completion_kind : keyword_completion},
+               {"kind", item.role ? known_kind(looks[index(*item.role)].completion_kind,
+                                               state_.client.completion_kinds, value_completion)
+                                  : keyword_completion},
                {"textEdit", {{"range", range}, {"newText", item.text}}}});
       if (!item.detail.empty()) added["detail"] = item.detail;
-      if (!item.doc.empty()) added["documentation"] = markdown(item.doc);
+      if (!item.doc.empty())
+        added["documentation"] = documentation(item.doc, state_.client.markdown_in_completion);
     }
     return items;
   }
@@ -170,9 +191,12 @@ class Request {
     auto arguments = Json::array();
     for (const auto& [begin, end] : help->arguments)
       arguments.push_back(
-          {{"label", Json::array({in_label.point(begin).character, in_label.point(end).character})}});
-    const Json signature = {
-        {"label", help->label}, {"documentation", markdown(help->doc)}, {"parameters", arguments}};
+          {{"label", state_.client.label_offsets
+                         ? Json::array({in_label.point(begin).character, in_label.point(end).character})
+                         : Json(help->label.substr(begin, end - begin))}});
+    const Json signature = {{"label", help->label},
+                            {"documentation", documentation(help->doc, state_.client.markdown_in_signature)},
+                            {"parameters", arguments}};
     return {
         {"signatures", Json::array({signature})}, {"activeSignature", 0}, {"activeParameter", help->active}};
   }
@@ -211,19 +235,22 @@ class Request {
     auto actions = Json::array();
     const auto asked = parameters_.at("range").get<Range>();
     const auto findings = current_findings();
-    if (!findings) return actions;
-    for (const auto each : graded(*findings)) {
-      const auto place = positions_.range(each.diagnostic->span);
-      const auto& fix = each.diagnostic->fix;
+    const auto only = parameters_.value("/context/only"_json_pointer, Json());
+    const bool wants_fixes = !only.is_array() || std::count(only.begin(), only.end(), "quickfix") > 0;
+    if (!findings || !state_.client.action_literals || !wants_fixes) return actions;
+    for (const auto& each : findings->diagnostics) {
+      const auto place = positions_.range(each.span);
+      const auto& fix = each.fix;
       if (!fix || fix->span.file != findings->file || place.end.line < asked.start.line ||
           asked.end.line < place.start.line)
         continue;
       const Json edit = {{"range", positions_.range(fix->span)}, {"newText", fix->replacement}};
-      actions.push_back({{"title", fix->title},
-                         {"kind", "quickfix"},
-                         {"isPreferred", true},
-                         {"diagnostics", Json::array({diagnostic_json(each, *findings, state_.workspace)})},
-                         {"edit", {{"changes", {{document_.uri, Json::array({edit})}}}}}});
+      actions.push_back(
+          {{"title", fix->title},
+           {"kind", "quickfix"},
+           {"diagnostics", Json::array({diagnostic_json(each, *findings, state_.workspace, state_.client)})},
+           {"edit", {{"changes", {{document_.uri, Json::array({edit})}}}}}});
+      if (state_.client.preferred_actions) actions.back()["isPreferred"] = true;
     }
     return actions;
   }
@@ -273,7 +300,7 @@ constexpr auto methods = std::to_array<Method>({
 
 }  // namespace
 
-Json capabilities() {
+Json capabilities(const Client& client) {
   auto all = Json::parse(R"({
     "positionEncoding": "utf-16",
     "textDocumentSync": {"openClose": true, "change": 2},
@@ -289,6 +316,8 @@ Json capabilities() {
     "documentFormattingProvider": true,
     "codeActionProvider": {"codeActionKinds": ["quickfix"]}
   })");
+  if (!client.prepares_rename) all["renameProvider"] = true;
+  if (!client.action_literals) all["codeActionProvider"] = false;
   auto& types = all["semanticTokensProvider"]["legend"]["tokenTypes"];
   for (const auto& look : looks) types.push_back(look.token_type);
   types.push_back("parameter");
@@ -314,17 +343,22 @@ std::string edited(std::string text, const Json& changes) {
       continue;
     }
     const auto range = change["range"].get<Range>();
-    const SourceFile file(FileId::none, "", std::move(text));
-    const auto begin = Positions(file).offset(range.start);
-    const auto end = std::max(begin, Positions(file).offset(range.end));
-    text = std::string(file.text()).replace(begin, end - begin, inserted);
+    const bool has_mark = text.starts_with(byte_order_mark);
+    const SourceFile file(FileId::none, "", text);
+    const auto offset = [&](Point point) {
+      return Positions(file, has_mark).offset(point) +
+             (has_mark && point != Point() ? byte_order_mark.size() : 0);
+    };
+    const auto begin = offset(range.start);
+    text.replace(begin, std::max(begin, offset(range.end)) - begin, inserted);
   }
   return text;
 }
 
-Json published(const Findings& findings, const Workspace& workspace) {
+Json published(const Findings& findings, const Workspace& workspace, const Client& client) {
   auto diagnostics = Json::array();
-  for (const auto each : graded(findings)) diagnostics.push_back(diagnostic_json(each, findings, workspace));
+  for (const auto& each : findings.diagnostics)
+    diagnostics.push_back(diagnostic_json(each, findings, workspace, client));
   return {
       {"uri", findings.document.uri}, {"version", findings.document.version}, {"diagnostics", diagnostics}};
 }

@@ -31,7 +31,7 @@ class Server {
   explicit Server(std::ostream& output)
       : output_(output),
         state_{.checker = Checker([this](const Findings& findings, const Workspace& workspace) {
-                 publish(published(findings, workspace));
+                 publish(published(findings, workspace, state_.client));
                })} {}
 
   int run(std::istream& input) {
@@ -109,8 +109,10 @@ class Server {
     } else if (parameters.contains("rootUri") && parameters["rootUri"].is_string()) {
       state_.workspace.folders.push_back(path_of(parameters["rootUri"].get<std::string>()));
     }
+    state_.client = Client(parameters);
     stage_ = Stage::running;
-    return {{"capabilities", capabilities()}, {"serverInfo", {{"name", "qpnc"}, {"version", QPN_VERSION}}}};
+    return {{"capabilities", capabilities(state_.client)},
+            {"serverInfo", {{"name", "qpnc"}, {"version", QPN_VERSION}}}};
   }
 
   void notify(const std::string& method, const Json& parameters) {

@@ -105,6 +105,11 @@ Loader Workspace::loader() const {
   };
 }
 
+Positions Workspace::positions(const SourceFile& file) const {
+  const auto* document = find(file.path());
+  return Positions(file, document != nullptr && document->text->starts_with(byte_order_mark));
+}
+
 std::string Workspace::uri_of(const SourceFile& file) const {
   if (const auto* document = find(file.path())) return document->uri;
   return file_uri(is_embedded(file) ? cached_copy(file) : file.path());

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "apps/lsp/positions.hpp"
 #include "base/identity.hpp"
 #include "base/loader.hpp"
 #include "base/sources.hpp"
@@ -36,6 +37,8 @@ class Workspace {
 
   /// Valid while this workspace is.
   [[nodiscard]] Loader loader() const;
+  /// For places in a file, as the editor has it.
+  [[nodiscard]] Positions positions(const SourceFile& file) const;
   /// Where an editor can open a file. A standard module is first written to the user's cache.
   [[nodiscard]] std::string uri_of(const SourceFile& file) const;
   /// The .qpn files that are open, in the folders, or beside `path`.

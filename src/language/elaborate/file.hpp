@@ -1,6 +1,7 @@
 #pragma once
 
 #include "language/elaborate/instance.hpp"
+#include "language/resolve/unknown_words.hpp"
 #include "language/value/scope.hpp"
 
 namespace qpn {
@@ -25,6 +26,8 @@ struct NetDeclaration {
 struct Command {
   const syntax::Declaration* declaration;
   Scope scope;
+  /// To be reported when it has run.
+  std::vector<UnknownWord> unknown_words;
 };
 
 /// The declarations of one file. A sort is missing where its declaration had an error.

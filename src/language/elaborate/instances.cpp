@@ -7,9 +7,9 @@
 #include "base/text.hpp"
 #include "language/elaborate/bodies.hpp"
 #include "language/elaborate/program.hpp"
+#include "language/resolve/messages.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
-#include "syntax/parse.hpp"
 
 namespace qpn {
 namespace {
@@ -54,18 +54,8 @@ std::optional<Callee> Program::find_net(Symbol name, const Scope& scope) {
 
 Callee Program::net(const Identifier& name, const Scope& scope) {
   if (auto callee = find_net(name.text, scope)) return *callee;
-  const auto& file = file_of(scope);
-  if (file.is_incomplete) throw AlreadyReported();
-  Error error(Code::unbound, name.span, fmt::format("there is no box, net or proof `{}`", name.text.text()));
-  if (is_query_form(name.text.text()))
-    throw std::move(error).hint(fmt::format("the net comes first: `query NET : {}(...);`", name.text.text()));
-  if (scope.local(name.text) != nullptr)
-    throw std::move(error).hint(
-        fmt::format("a parameter that takes a net is written `net {}`", name.text.text()));
-  if (suggest_declaration(error, name.text, scope, true)) throw Error(std::move(error));
-  std::vector<std::string> names;
-  file.nets.list(scope.horizon, names);
-  throw with_suggestion(std::move(error), name.text.text(), names, name.span);
+  if (scope.globals->is_incomplete) throw AlreadyReported();
+  throw no_such_net(name, scope);
 }
 
 Value Program::argument(const Callee& callee, std::size_t position, const Expr& expr, Evaluator& evaluator,

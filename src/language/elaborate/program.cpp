@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/scoped_value.hpp"
 #include "language/elaborate/not_built.hpp"
 #include "language/elaborate/sequents.hpp"
 #include "language/value/work.hpp"
@@ -54,14 +55,22 @@ Program::~Program() {
   while (!nets_.empty()) nets_.pop_back();
 }
 
-void Program::declare(File& file, Module module) {
+void Program::declare(File& file, Module module, Text text) {
+  const bool is_outermost = !is_declaring_ && !file.is_standard;
+  const ScopedValue declaring(is_declaring_, true);
+  if (is_outermost) unknown_words_.start();
   file.source = &modules_.emplace_back(std::move(module));
   for (const auto& declaration : file.source->declarations) {
-    if (!file.is_standard && diagnostics->is_full()) return;
-    if (!file.is_standard) Work::reset();
+    if (!file.is_standard) {
+      if (diagnostics->is_full()) return;
+      Work::reset();
+      unknown_words_.scan(declaration, file);
+    }
     attempt(*diagnostics, declaration.span, [&] { declare(file, declaration); });
     ++file.declared;
   }
+  if (is_outermost)
+    unknown_words_.finish(file, text == Text::whole_program || !importing_.empty(), *diagnostics);
 }
 
 void Program::declare(File& file, const Declaration& declaration) {

@@ -48,8 +48,10 @@ class Program {
   File& open(const std::string& path);
   /// A file that has only the prelude so far.
   File& new_file(std::string path);
+  /// Whether more declarations may follow a text, as they do at a prompt.
+  enum class Text : std::uint8_t { part, whole_program };
   /// Checks more declarations at the end of a file.
-  void declare(File& file, syntax::Module module);
+  void declare(File& file, syntax::Module module, Text text = Text::part);
   /// A module of the standard library, or null.
   const File* standard_module(const std::string& name);
 
@@ -109,6 +111,9 @@ class Program {
   /// The files whose imports are being read, outermost first.
   std::vector<std::string> importing_;
   const File* main_ = nullptr;
+  UnknownWords unknown_words_;
+  /// Whether a text is being declared, so that any other is one of its imports.
+  bool is_declaring_ = false;
   /// Null for a use that failed.
   std::unordered_map<Use, InstancePtr, Hash> instances_;
   std::size_t instance_weight_ = 0;

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cctype>
 #include <unordered_set>
 #include <utility>
 
 #include "base/ids.hpp"
 #include "language/elaborate/not_built.hpp"
+#include "language/resolve/messages.hpp"
+#include "language/resolve/resolver.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/work.hpp"
 
@@ -30,13 +31,7 @@ Sort named_sort(Symbol word, Span span, const Scope& scope) {
   if (word.text() == "bit") return {};
   if (word.text() == "qubit") return Sort::qubit();
   if (file.is_incomplete) throw AlreadyReported();
-  std::vector<std::string> words{"bit", "qubit"};
-  file.types.list(scope.horizon, words);
-  auto error = with_suggestion({Code::unbound, span, fmt::format("there is no sort `{}`", word.text())},
-                               word.text(), words, span);
-  if (error.diagnostic.hints.empty())
-    throw std::move(error).hint("a sort is `bit`, `qubit`, `qudit(d)`, `a..b`, `{labels}` or a `type`");
-  throw Error(std::move(error));
+  throw no_such_sort({word, span}, scope);
 }
 
 Sort listed_sort(std::span<const syntax::Pattern> written) {
@@ -118,26 +113,13 @@ std::optional<Sort> Heading::declared_sort(Symbol base) const {
     if (!*sort) throw AlreadyReported();
     return *sort;
   }
-  const auto text = base.text();
-  if (!text.ends_with('\'')) return sorts_[base] = std::nullopt;
-  // Nobody declares a name with more primes than this, and trying each number would be quadratic.
-  constexpr std::size_t most_primes = 16;
-  return sorts_[base] = declared_sort(Symbol(
-             text.substr(0, std::min(text.size() - 1, text.find_last_not_of('\'') + 1 + most_primes))));
+  const auto plainer = resolve::with_fewer_primes(base);
+  return sorts_[base] = plainer.empty() ? std::nullopt : declared_sort(plainer);
 }
 
 Sort Heading::needed_sort(const Name& name, Span span) const {
   if (const auto sort = declared_sort(name.base())) return *sort;
-  auto base = name.base().text();
-  base = base.substr(0, base.find_last_not_of('\'') + 1);
-  // By the usual convention, lower case is quantum.
-  const auto* guess =
-      !base.empty() && std::islower(static_cast<unsigned char>(base[0])) != 0 ? "qubit" : "bit";
-  const auto declaration = fmt::format("var {} : {};", base, guess);
-  const Span start{net.name.span.file, start_, start_};
-  throw Error(Code::unbound, span, fmt::format("the name `{}` has no sort", name.text()))
-      .hint(fmt::format("declare it, as in `{}`, or give it a sort after `where`", declaration))
-      .fix(fmt::format("Add `{}`", declaration), start, declaration + "\n");
+  throw name_without_sort(name, span, {net.name.span.file, start_, start_});
 }
 
 void Heading::observe(Span span, Sort sort) const {

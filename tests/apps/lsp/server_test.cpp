@@ -63,4 +63,48 @@ TEST_CASE("the server's life") {
   CHECK(holds(Exchange(initialize + open + finish).replies.at(1), R"("code":"syntax")"));
 }
 
+TEST_CASE("answers keep to what the client understands") {
+  const auto session = [](const std::string& capabilities) {
+    const auto request = [](const std::string& method, int character) {
+      const auto place = R"({"line": 0, "character": )" + std::to_string(character) + "}";
+      return framed(R"({"id": 2, "method": "textDocument/)" + method +
+                    R"(", "params": {"textDocument": {"uri": "untitled:a"}, "position": )" + place +
+                    R"(, "range": {"start": )" + place + R"(, "end": )" + place + "}}}");
+    };
+    const Exchange exchange(
+        framed(R"({"id": 1, "method": "initialize", "params": {"capabilities": {"textDocument": )" +
+               capabilities + "}}}") +
+        framed(R"({"method": "textDocument/didOpen", "params": {"textDocument": {"uri": "untitled:a",
+               "text": "const c = sqrt(pii); const c = 1;"}}})") +
+        request("hover", 11) + request("signatureHelp", 15) + request("documentSymbol", 0) +
+        request("codeAction", 16) + finish);
+    std::string all;
+    for (const auto& reply : exchange.replies) all += reply;
+    return all;
+  };
+  const auto plain = session("{}"), rich = session(R"({
+      "hover": {"contentFormat": ["markdown", "plaintext"]}, "rename": {"prepareSupport": true},
+      "signatureHelp": {"signatureInformation": {"parameterInformation": {"labelOffsetSupport": true}}},
+      "documentSymbol": {"hierarchicalDocumentSymbolSupport": true}, "codeAction": {"codeActionLiteralSupport": {}},
+      "publishDiagnostics": {"relatedInformation": true}})");
+  for (const auto* part :
+       {"````", R"("label":[5,6])", "selectionRange", "quickfix", "relatedInformation", "prepareProvider"}) {
+    CHECK_MESSAGE(holds(rich, part), part);
+    CHECK_MESSAGE(!holds(plain, part), part);
+  }
+  for (const auto* part : {"plaintext", R"("label":"z")", "location", "first declared here"})
+    CHECK_MESSAGE(holds(plain, part), part);
+}
+
+TEST_CASE("a byte order mark counts as a character of the first line") {
+  const auto open = framed(R"({"method": "textDocument/didOpen", "params": {"textDocument":
+      {"uri": "untitled:a", "text": "\ufeffconst c = 12;"}}})");
+  const auto change =
+      framed(R"({"method": "textDocument/didChange", "params": {"textDocument": {"uri": "untitled:a"},
+      "contentChanges": [{"text": "x", "range": {"start": {"line": 0, "character": 11}, "end": {"line": 0, "character": 13}}}]}})");
+  const Exchange exchange(initialize + open + change + finish);
+  CHECK(holds(exchange.replies.at(exchange.replies.size() - 2),
+              R"("range":{"end":{"character":12,"line":0},"start":{"character":11,"line":0}})"));
+}
+
 }  // namespace qpn::lsp
