@@ -13,7 +13,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # The same objects make the command and the shared library.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-fno-semantic-interposition)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+  add_compile_options(-fno-semantic-interposition)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Antlr.cmake)

@@ -1,1 +1,1 @@
-qpn_layer(api USES write query language proofnet qbn syntax base PUBLIC Eigen3::Eigen)
+qpn_layer(api USES write query language read proofnet qbn syntax base PUBLIC Eigen3::Eigen)

@@ -11,7 +11,6 @@
 #include "language/elaborate/table_writer.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/operators.hpp"
-#include "language/value/work.hpp"
 #include "proofnet/assemble/net_builder.hpp"
 
 namespace qpn {
@@ -51,12 +50,6 @@ FactorScope renamed_apart(FactorScope outputs) {
   for (auto& variable : outputs.variables) variable.name += " (output)";
   for (auto& system : outputs.systems) system.name += " (output)";
   return outputs;
-}
-
-void checked(const std::function<void()>& step) {
-  Diagnostics diagnostics;
-  Work::reset();
-  run_checked(diagnostics, {}, step);
 }
 
 }  // namespace
@@ -266,7 +259,7 @@ Builder& Builder::add(const Instrument& instrument) {
 }
 
 Builder& Builder::call(const Net& callee, const Names& inputs, const Names& outputs) {
-  checked([&] { state_->call(NetAccess::instance(callee), inputs, outputs); });
+  checked([&] { state_->call(*Access::instance(callee), inputs, outputs); });
   return *this;
 }
 
@@ -277,10 +270,8 @@ Builder& Builder::discard(const std::string& name) {
 
 Net Builder::finish(const Names& outputs, const ModelOptions& options) const {
   auto session = std::make_shared<Session>(session_options_of(options));
-  Built built;
-  run_checked(session->diagnostics, session->sources,
-              [&] { built = state_->build(outputs, session->diagnostics); });
-  return NetAccess::make(std::move(session), std::make_shared<const Instance>(built.component));
+  const auto built = session->work({}, [&] { return state_->build(outputs, session->diagnostics); });
+  return Access::net(std::move(session), std::make_shared<const Instance>(built.component));
 }
 
 }  // namespace qpn

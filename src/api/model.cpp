@@ -1,120 +1,197 @@
 #include "qpn/model.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "api/access.hpp"
-#include "base/linear/eigen_view.hpp"
-#include "language/value/convert.hpp"
-#include "qbn/qfactors.hpp"
-#include "query/semantic_factor.hpp"
-#include "write/emit/emit.hpp"
+#include "base/context.hpp"
+#include "base/scoped_value.hpp"
+#include "base/text.hpp"
+#include "language/value/builtins.hpp"
+#include "syntax/tokens.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn {
 namespace {
 
-void run_checked(Session& session, const std::function<void()>& step) {
-  qpn::run_checked(session.diagnostics, session.sources, step);
-}
-
-Eigen::MatrixXcd eigen_of(const Value& value) {
-  if (value.is_list() && value.size() == 0) return {};
-  const auto matrix = value.number() != nullptr ? Matrix(1, 1, {*value.number()}) : as_columns(value);
-  return view(matrix);
-}
-
-Answer answer_of(const Result& result) {
-  Answer answer{.names = scope_of(result.names).variables, .log_evidence = result.log_evidence};
-  for (std::size_t row = 0; row < result.assignment_count; ++row)
-    answer.assignments.push_back(result.positions(row));
-  if (result.layout == Result::Layout::marginals) {
-    const double* next = result.values.numbers().data();
-    for (const auto& name : result.names)
-      answer.values.push_back(eigen_of(Value::numbers({std::exchange(next, next + name.sort.size()), next})));
-    return answer;
-  }
-  for (std::size_t row = 0; row < result.values.size(); ++row)
-    answer.values.push_back(result.values.is_missing(row) ? Eigen::MatrixXcd()
-                                                          : eigen_of(result.values.at(row)));
-  return answer;
-}
-
-std::shared_ptr<Session> opened(const std::string& path, SessionOptions options) {
+Model opened(const std::string& path, SessionOptions options, const Context& context, bool keeps_errors) {
   auto session = std::make_shared<Session>(std::move(options));
-  run_checked(*session, [&] { session->open(path); });
-  return session;
+  try {
+    session->work(context, [&] {
+      Session::stage("reading and checking",
+                     [&] { attempt(session->diagnostics, {}, [&] { session->open(path); }); });
+      for (const auto* found : {&session->diagnostics.all(), &session->diagnostics.remarks()})
+        for (const auto& diagnostic : *found)
+          session->problems.push_back(problem_of(diagnostic, session->sources));
+    });
+  } catch (const ModelError& error) {
+    if (!keeps_errors) throw;
+    if (session->problems.empty()) session->problems = error.problems();
+  }
+  return Access::model(std::move(session));
+}
+
+void run_commands(Session& session, const Runner::Sink& sink) {
+  for (const auto& command : session.file().commands) {
+    Session::stage(session.sources.text(command.declaration->span),
+                   [&] { session.runner.run(command, sink); });
+    session.tell();
+  }
 }
 
 }  // namespace
 
-void run_checked(Diagnostics& diagnostics, const Sources& sources, const std::function<void()>& step) {
-  attempt(diagnostics, {}, step);
-  const auto found = std::exchange(diagnostics, {});
-  if (found.reports() == 0) return;
-  if (found.empty())
-    throw ModelError("value", "this net has an error, which was reported when it was first used");
-  std::string report;
-  for (const auto& diagnostic : found.all()) report += diagnostic_text(diagnostic, sources, {});
-  throw ModelError(std::string(name_of(found.all()[0].code)), report);
-}
-
 SessionOptions session_options_of(const ModelOptions& options) {
   return {.program = {.constants = options.constants, .noise = options.noise},
           .engine = {.threads = options.threads, .memory = options.memory},
-          .seed = options.seed};
+          .seed = options.seed,
+          .listener = options.on_problem};
 }
 
-Net NetAccess::make(std::shared_ptr<Session> session, InstancePtr instance) {
-  return Net(std::make_shared<const Net::State>(Net::State{std::move(session), std::move(instance)}));
+Model Model::load(const std::string& path, const ModelOptions& options, const Context& context) {
+  return opened(path, session_options_of(options), context, false);
 }
 
-double Answer::number(std::size_t row) const {
-  if (row >= values.size() || values[row].size() != 1 || std::abs(values[row](0, 0).imag()) >= tolerance)
-    throw ModelError("value", "this row of the answer is not a real number");
-  return values[row](0, 0).real();
+Model Model::inspect(const std::string& path, const ModelOptions& options, const Context& context) {
+  return opened(path, session_options_of(options), context, true);
 }
 
-std::string Net::title() const { return state_->instance->title(); }
-
-std::string Net::sequent() const { return describe(state_->instance->sequent(), SIZE_MAX); }
-
-Answer Net::query(const std::string& expression) const {
-  Answer answer;
-  run_checked(*state_->session,
-              [&] { answer = answer_of(state_->session->ask(state_->instance, expression, "<query>")); });
-  return answer;
-}
-
-QFactor Net::semantics() const {
-  QFactor factor;
-  run_checked(*state_->session,
-              [&] { factor = semantic_factor(*state_->instance, state_->session->engine); });
-  return factor;
-}
-
-std::string Net::program() const {
-  std::string text;
-  run_checked(*state_->session, [&] { text = program_text(*state_->instance->component, Stage::qbn); });
-  return text;
-}
-
-Model Model::load(const std::string& path, const ModelOptions& options) {
-  return Model(opened(path, session_options_of(options)));
-}
-
-Model Model::parse(const std::string& text, const ModelOptions& options) {
+Model Model::parse(const std::string& text, const ModelOptions& options, const Context& context) {
   static constexpr auto origin = "<text>";
   auto settings = session_options_of(options);
   settings.program.loader = [text](const std::string& path) {
     return path == origin ? text : read_file(path);
   };
-  return Model(opened(origin, std::move(settings)));
+  auto model = opened(origin, std::move(settings), context, false);
+  std::erase(model.session_->inputs, origin);
+  return model;
 }
 
-Net Model::net(const std::string& name) const {
+const std::vector<Problem>& Model::problems() const { return session_->problems; }
+
+std::vector<std::string> Model::inputs() const {
+  return session_->call({}, [&] { return session_->inputs; });
+}
+
+bool Model::has_net() const {
+  return session_->call({}, [&] { return session_->file().last_net != nullptr; });
+}
+
+bool Model::has_commands() const {
+  return session_->call({}, [&] { return !session_->file().commands.empty(); });
+}
+
+Net Model::net(const std::string& name, const Context& context) const {
   InstancePtr instance;
-  run_checked(*session_, [&] { instance = session_->net(name, "<net>"); });
-  return NetAccess::make(session_, std::move(instance));
+  session_->work(context,
+                 [&] { Session::stage("building the net", [&] { instance = session_->net(name); }); });
+  return Access::net(session_, std::move(instance));
+}
+
+Net Model::net(const std::string& name, std::span<const NetArgument> arguments,
+               const Context& context) const {
+  if (arguments.empty()) return net(name, context);
+  return session_->work(context, [&] {
+    const auto callee = Program::net({Symbol(name), {}}, session_->file().scope());
+    if (arguments.size() != callee.parameter_count())
+      throw Error(Code::arity, fmt::format("`{}` has {}, but is given {}", name,
+                                           counted(callee.parameter_count(), "parameter"), arguments.size()))
+          .related(callee.declaration->name.span, "it is declared here");
+    std::vector<Value> values;
+    for (const auto& argument : arguments) {
+      const auto& value = Access::value(argument);
+      const bool takes_net = callee.takes_net(values.size());
+      if (takes_net != (value.object<Instance>() != nullptr))
+        throw Error(Code::value, fmt::format("argument {} of `{}` must {}be a net", values.size() + 1, name,
+                                             takes_net ? "" : "not "))
+            .related(callee.declaration->name.span, "it is declared here");
+      values.push_back(value);
+    }
+    return Access::net(session_, session_->program.instantiate(callee, values, {}));
+  });
+}
+
+void Model::run(const std::function<void(Answer)>& on_answer, const Context& context) const {
+  session_->work(context, [&] {
+    run_commands(*session_, [&](Result result) {
+      session_->tell();
+      if (on_answer) on_answer(Answer(std::move(result)));
+    });
+  });
+}
+
+std::vector<Answer> Model::run(const Context& context) const {
+  std::vector<Answer> answers;
+  run([&](Answer answer) { answers.push_back(std::move(answer)); }, context);
+  return answers;
+}
+
+void Model::check(const Context& context) const {
+  session_->work(context, [&] {
+    const ScopedValue planning(session_->engine.settings().plan_only, true);
+    run_commands(*session_, context.explain ? Runner::Sink([](const Result&) {}) : nullptr);
+  });
+}
+
+Answer Model::evaluate(const std::string& expression, const Context& context) const {
+  return session_->work(context, [&] {
+    auto result =
+        plain_result(Evaluator().evaluate(session_->expression(expression), session_->file().scope()));
+    result.query = expression;
+    return Answer(std::move(result));
+  });
+}
+
+std::optional<std::string> Model::draw_cycle(const std::string& format, const std::string& name,
+                                             const Context& context) const {
+  return session_->work(context, [&]() -> std::optional<std::string> {
+    const auto& cyclic = session_->program.cyclic_nets();
+    if (cyclic.empty()) return std::nullopt;
+    if (!name.empty()) {
+      Diagnostics ignored;
+      const ScopedValue quietly(session_->program.diagnostics, &ignored);
+      if (attempt(ignored, {}, [&] { session_->net(name); })) return std::nullopt;
+    }
+    // The net that was asked for has the cycle itself, or else one that it calls has.
+    const auto named = std::ranges::find(cyclic, name, &Component::title);
+    return draw(named != cyclic.end() ? **named : *cyclic.front(), Stage::net, picture_named(format));
+  });
+}
+
+std::string heading_of(const NetDeclaration& net, const Sources& sources) {
+  if (net.syntax == nullptr)
+    return fmt::format("net {} : {}", net.name.text.text(), net.plain ? describe(net.plain->sequent()) : "?");
+  static constexpr std::array kinds = {"box", "net", "proof"};
+  const auto last = net.syntax->where.empty() ? net.syntax->sequent.span : net.syntax->where.back().sort.span;
+  return fmt::format("{} {}", kinds.at(net.syntax->body.index()), sources.text(net.name.span.through(last)));
+}
+
+std::string heading_of(const Definition& definition, const Sources& sources) {
+  const auto name = sources.text(definition.span);
+  if (definition.function == nullptr) return fmt::format("const {} = {}", name, value_of(definition).text());
+  std::vector<std::string_view> parameters;
+  for (const auto& parameter : definition.function->parameters) parameters.push_back(parameter.text.text());
+  return fmt::format("fn {}({})", name, fmt::join(parameters, ", "));
+}
+
+std::vector<Description> Model::describe(const std::string& name) const {
+  return session_->work({}, [&] {
+    const auto& file = session_->file();
+    const Symbol word(name.size() < 2 ? name : syntax::identifier_text(name));
+    std::vector<Description> found;
+    if (const auto* declared = file.nets.find(word, SIZE_MAX))
+      found.push_back({heading_of(**declared, session_->sources), std::string((*declared)->doc),
+                       (*declared)->parameter_count()});
+    if (const auto* definition = file.values.find(word, SIZE_MAX))
+      found.push_back({heading_of(**definition, session_->sources), std::string((*definition)->doc)});
+    else if (const auto* builtin = find_builtin(word))
+      found.push_back({std::string(builtin->signature), std::string(builtin->help)});
+    return found;
+  });
 }
 
 }  // namespace qpn

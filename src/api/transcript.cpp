@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
@@ -39,25 +41,24 @@ void classify(const Declaration& declaration, std::size_t start, repl::Entry& en
   }
 }
 
-bool uses_any(const repl::Entry& entry, const std::set<std::string>& names) {
-  return std::ranges::any_of(names, [&](const std::string& name) { return entry.words.contains(name); });
-}
+bool has_one_name(const repl::Entry& entry) { return entry.kind != Kind::var && !entry.names.empty(); }
 
 }  // namespace
 
-bool Transcript::add(const std::shared_ptr<const Input>& input, Sources& sources, Diagnostics& diagnostics) {
+bool Entry::uses_any(std::span<const std::string> others) const {
+  return std::ranges::any_of(others,
+                             [&](const std::string& name) { return words.contains(less_primes(name)); });
+}
+
+std::vector<Entry> entries_of(const std::shared_ptr<const Input>& input, Sources& sources,
+                              Diagnostics& diagnostics) {
   const auto& file = sources.add(input->path, input->text);
   const auto module = parse_module(file, diagnostics);
-  if (!diagnostics.empty()) return false;
+  if (!diagnostics.empty()) return {};
   const auto text = file.text();
   const auto tokens = tokenize(file);
   auto token = tokens.begin();
-  std::set<std::pair<Kind, std::string>> earlier;
-  for (const auto& entry : entries_)
-    if (entry.kind != Kind::var && !entry.names.empty()) earlier.emplace(entry.kind, entry.names[0]);
-
-  bool replaces = false;
-  std::vector<Entry> users;
+  std::vector<Entry> entries;
   for (std::size_t i = 0, start = 0; i < module.declarations.size(); ++i) {
     const auto& declaration = module.declarations[i];
     Entry entry{input, i};
@@ -73,65 +74,120 @@ bool Transcript::add(const std::shared_ptr<const Input>& input, Sources& sources
     entry.begin = declaration.span.begin - start;
     entry.length = declaration.span.end - declaration.span.begin;
     start = end;
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
 
-    if (!entry.names.empty() && earlier.erase({entry.kind, entry.names[0]}) > 0) {
+bool Transcript::is_changed_by(std::span<const Entry> entries) const {
+  return std::ranges::any_of(entries, [&](const Entry& entry) {
+    return entry.hides_import || (has_one_name(entry) && declared_.contains({entry.kind, entry.names[0]}));
+  });
+}
+
+void Transcript::add(std::span<Entry> entries) {
+  // A name that one input declares twice replaces nothing the second time, and is then an error as in any
+  // file.
+  std::set<Key> own;
+  std::vector<Entry> users;
+  for (auto& entry : entries) {
+    const auto is_used = [&](const Entry& user) {
+      return has_one_name(user) && user.names != entry.names && entry.uses_any(user.names);
+    };
+    if (entry.kind != Kind::command && std::ranges::any_of(users, is_used))
+      put_back(std::exchange(users, {}));
+    entry.entered = entry.placed = ++clock_;
+    if (entry.kind == Kind::command) continue;
+    if (has_one_name(entry) && own.emplace(entry.kind, entry.names[0]).second)
+      entry.is_late = !declared_.emplace(entry.kind, entry.names[0]).second || entry.hides_import;
+    if (entry.is_late) {
       const auto is_old = [&](const Entry& old) {
         return old.kind == entry.kind && old.names == entry.names;
       };
-      replaces = true;
       std::erase_if(users, is_old);
-      if (const auto old = std::ranges::find_if(entries_, is_old); old != entries_.end()) {
-        auto more = extract(old - entries_.begin());
+      const auto old = std::ranges::find_if(entries_, is_old);
+      if (old != entries_.end() || entry.hides_import) {
+        const auto first = old != entries_.end() ? old - entries_.begin() : 0;
+        if (old != entries_.end()) entries_.erase(old);
+        auto more = extract_users(entry.names[0], first);
         // Those taken out before may use these, but not the other way round.
         users.insert(users.begin(), more.begin(), more.end());
       }
     }
-    entries_.push_back(std::move(entry));
+    entries_.push_back(entry);
   }
-  // The users may have brought older `var`s along, which must not outlast them.
-  std::vector<Entry> vars;
-  if (std::ranges::any_of(users, [](const Entry& user) { return user.kind == Kind::var; }))
-    std::ranges::copy_if(entries_, std::back_inserter(vars),
-                         [](const Entry& entry) { return entry.kind == Kind::var; });
-  entries_.insert(entries_.end(), users.begin(), users.end());
-  entries_.insert(entries_.end(), vars.begin(), vars.end());
-  return replaces;
+  put_back(std::move(users));
 }
 
-std::vector<Entry> Transcript::extract(std::size_t place) {
-  std::set<std::string> replaced{less_primes(entries_[place].names[0])};
-  std::vector<Entry> kept(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(place)), users;
-  for (auto i = place + 1; i < entries_.size(); ++i) {
+void Transcript::put_back(std::vector<Entry> users) {
+  // The users may have brought older `var`s along, which must not outlast them.
+  const auto is_var = [](const Entry& entry) { return entry.kind == Kind::var; };
+  if (std::ranges::any_of(users, is_var)) std::ranges::copy_if(entries_, std::back_inserter(users), is_var);
+  for (auto& user : users) {
+    user.placed = ++clock_;
+    entries_.push_back(std::move(user));
+  }
+}
+
+std::vector<Entry> Transcript::extract_users(const std::string& name, std::size_t first) {
+  std::set<std::string> replaced{less_primes(name)};
+  const auto is_replaced = [&](const std::string& word) { return replaced.contains(word); };
+  std::vector<Entry> kept, users;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
     auto& entry = entries_[i];
-    if (!uses_any(entry, replaced)) {
-      kept.push_back(entry);
+    if (i < first || std::ranges::none_of(entry.words, is_replaced)) {
+      kept.push_back(std::move(entry));
       continue;
     }
     const auto changes_its_sorts = [&](const Entry& later) {
-      return later.kind == Kind::var && std::ranges::any_of(later.names, [&](const std::string& name) {
-               return entry.words.contains(less_primes(name));
-             });
+      return later.kind == Kind::var && entry.uses_any(later.names);
     };
     if (entry.kind == Kind::net &&
         std::any_of(entries_.begin() + static_cast<std::ptrdiff_t>(i), entries_.end(), changes_its_sorts))
       std::ranges::copy_if(kept, std::back_inserter(users), changes_its_sorts);
-    for (const auto& name : entry.names) replaced.insert(less_primes(name));
-    entry.is_stale = true;
-    users.push_back(entry);
+    for (const auto& own : entry.names) replaced.insert(less_primes(own));
+    entry.is_late = true;
+    users.push_back(std::move(entry));
   }
   entries_ = std::move(kept);
   return users;
 }
 
 std::vector<std::string> Transcript::forget(const std::string& name) {
-  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return entry.kind != Kind::var && entry.names == std::vector{name};
-  });
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return has_one_name(entry) && entry.names[0] == name; });
   if (found == entries_.end()) return {};
+  declared_.erase({found->kind, name});
   std::vector<std::string> gone{name};
-  for (const auto& user : extract(found - entries_.begin()))
-    if (user.is_stale) gone.insert(gone.end(), user.names.begin(), user.names.end());
+  const auto first = found - entries_.begin();
+  entries_.erase(found);
+  for (const auto& user : extract_users(name, first)) {
+    if (!user.is_late) continue;
+    gone.insert(gone.end(), user.names.begin(), user.names.end());
+    if (has_one_name(user)) declared_.erase({user.kind, user.names[0]});
+  }
   return gone;
+}
+
+std::vector<Transcript::Placed> Transcript::with_commands(std::span<const Entry> others) const {
+  std::multimap<std::size_t, Placed> order;
+  std::map<std::string, std::size_t> late;
+  for (const auto& entry : entries_) {
+    order.emplace(entry.placed, Placed{&entry});
+    if (!entry.is_late) continue;
+    for (const auto& name : entry.names) late[less_primes(name)] = entry.placed;
+  }
+  for (const auto& command : others) {
+    if (command.kind != Kind::command) continue;
+    auto place = command.placed;
+    for (const auto& word : command.words)
+      if (const auto found = late.find(word); found != late.end()) place = std::max(place, found->second);
+    order.emplace(place, Placed{&command, place != command.placed});
+  }
+  std::vector<Placed> all;
+  all.reserve(order.size());
+  for (const auto& each : order) all.push_back(each.second);
+  return all;
 }
 
 std::string text_for(const Entry& entry, const std::string& folder) {

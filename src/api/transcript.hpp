@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -18,7 +20,7 @@ struct Input {
   bool is_file = false;
 };
 
-/// One declaration of an input.
+/// One declaration or command of an input.
 struct Entry {
   enum class Kind : std::uint8_t { value, type, net, var, import, command };
 
@@ -36,26 +38,54 @@ struct Entry {
   /// For an import of a file: its path, and where in `text` that is spelt.
   std::string imported;
   std::size_t path_begin = 0, path_end = 0;
-  /// Whether something that it uses has been replaced since it was entered.
-  bool is_stale = false;
+  /// Counts up through all inputs: when it was entered, and when it last took its place at the end.
+  std::size_t entered = 0, placed = 0;
+  /// Whether it replaces another or has moved, so that older commands which use it must now follow it.
+  bool is_late = false;
+  /// Whether it hides what a file of the user's own declares, so that what was typed before must follow it
+  /// too.
+  bool hides_import = false;
+
+  [[nodiscard]] bool uses_any(std::span<const std::string> others) const;
 };
 
-/// The declarations so far, in an order in which they are one program.
+/// Cuts an input into its entries. Its syntax errors are reported, and then there are none.
+std::vector<Entry> entries_of(const std::shared_ptr<const Input>& input, Sources& sources,
+                              Diagnostics& diagnostics);
+
+/// The declarations so far, in an order in which they are one program. Commands are kept apart, since there
+/// may be very many and nothing uses them.
 class Transcript {
  public:
-  /// Adds the declarations of an input that parses. One that replaces another comes last, followed by
-  /// all that used the old one. Tells whether anything was replaced.
-  bool add(const std::shared_ptr<const Input>& input, Sources& sources, Diagnostics& diagnostics);
+  /// Whether adding these would do more than put them at the end.
+  [[nodiscard]] bool is_changed_by(std::span<const Entry> entries) const;
+  /// Numbers the entries of one input, and adds its declarations. One that replaces another comes last,
+  /// followed by all that used the old one.
+  void add(std::span<Entry> entries);
   /// Removes what declares a name, and all that uses it. Gives the names that are gone.
   std::vector<std::string> forget(const std::string& name);
 
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Entry>& declarations() const { return entries_; }
+
+  struct Placed {
+    const Entry* entry;
+    /// For a command: whether something that it uses has been replaced since it was entered.
+    bool is_stale = false;
+  };
+  /// The declarations with the commands among `others`, each where it was entered or else after all that it
+  /// uses.
+  [[nodiscard]] std::vector<Placed> with_commands(std::span<const Entry> others) const;
 
  private:
-  /// Takes out the entry at `place` and all that use it. Gives the users, with the `var`s that they need.
-  std::vector<Entry> extract(std::size_t place);
+  using Key = std::pair<Entry::Kind, std::string>;
+
+  /// Takes out all that use a name, from `first` on. Gives them with the `var`s that they need.
+  std::vector<Entry> extract_users(const std::string& name, std::size_t first);
+  void put_back(std::vector<Entry> users);
 
   std::vector<Entry> entries_;
+  std::set<Key> declared_;
+  std::size_t clock_ = 0;
 };
 
 /// An entry as it must be written in a file in `folder`.

@@ -1,184 +1,286 @@
-#include "api/workspace.hpp"
+#include "qpn/workspace.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
-#include "base/scoped_value.hpp"
+#include "api/access.hpp"
+#include "api/declarations.hpp"
+#include "base/context.hpp"
+#include "base/identity.hpp"
+#include "base/output.hpp"
+#include "language/value/builtins.hpp"
+#include "read/import/import.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
+#include "write/render/formats.hpp"
 
-namespace qpn::repl {
+namespace qpn {
+namespace {
 
-Workspace::Workspace(SessionOptions options, Report report)
-    : options_(std::move(options)), report_(std::move(report)) {
-  options_.program.loader = [this](const std::string& path) {
-    const auto known = files_.find(path);
-    return known != files_.end() ? known->second : files_.emplace(path, read_file(path)).first->second;
-  };
+constexpr auto typed_origin = "<input>";
+
+/// The `;` goes before any final comment.
+std::string with_semicolon(std::string text) {
+  std::size_t end = 0;
+  for (const auto& token : syntax::tokenize({FileId::none, "", text}))
+    if (token.kind != syntax::Lexeme::Kind::comment) end = token.span.end;
+  return text.insert(end, ";");
 }
 
-Session& Workspace::session() {
-  if (!session_) session_ = build(transcript_);
-  return *session_;
-}
+}  // namespace
 
-bool Workspace::flush() { return !session_ || flush(session_->sources, session_->diagnostics); }
+class Workspace::State : public Reporter {
+ public:
+  explicit State(const ModelOptions& options) : Reporter(options.on_problem), declarations(options) {}
 
-bool Workspace::flush(const Sources& sources, Diagnostics& diagnostics) {
-  const auto found = std::exchange(diagnostics, {});
-  for (const auto& remark : found.remarks()) report_(remark, sources);
-  for (const auto& diagnostic : found.all()) report_(diagnostic, sources);
-  return found.reports() == 0;
-}
+  /// Runs a step on the session of the declarations in force.
+  template <class Step>
+  auto inside(const Step& step) {
+    const auto session = declarations.session();
+    return session->work(current_context(), [&] { return step(*session); });
+  }
 
-void Workspace::declare(Session& session, std::span<const Entry> entries) {
-  std::map<const Input*, std::vector<std::optional<syntax::Declaration>>> parsed;
-  for (const auto& entry : entries) {
-    auto& declarations = parsed[entry.input.get()];
-    if (declarations.empty() || !declarations[entry.position]) {
-      auto module = syntax::parse_module(session.sources.add(entry.input->path, entry.input->text),
-                                         session.diagnostics);
-      declarations.assign(std::make_move_iterator(module.declarations.begin()),
-                          std::make_move_iterator(module.declarations.end()));
+  [[nodiscard]] bool has_current_net(Session& session) const {
+    return !chosen.empty() || session.file().last_net != nullptr;
+  }
+
+  InstancePtr net(Session& session, const std::string& text) {
+    if (text.empty() && !has_current_net(session))
+      throw Error(Code::unbound, "there is no current net")
+          .hint("declare one, `:load` a file, or choose one with `:use NET(arguments)`");
+    auto instance = session.net(text.empty() ? chosen : text, typed_origin);
+    if (!evidence_path.empty() && instance->title() == evidence_net && observed.lock() != instance) {
+      session.observe(instance, evidence_path);
+      observed = instance;
     }
-    syntax::Module one;
-    if (auto declaration = std::exchange(declarations[entry.position], std::nullopt))
-      one.declarations.push_back(std::move(*declaration));
-    session.file().path = entry.input->path;
-    session.program.declare(session.file(), std::move(one));
+    return instance;
   }
+
+  /// A constant, a net, or else a query on the current net, which is then given as a command in `asked`.
+  Result evaluate(Session& session, const std::string& text, std::string& asked) {
+    const auto scope = session.file().scope();
+    const auto& expr = session.expression(text, typed_origin);
+    const std::string written(session.sources.text(expr.span));
+    try {
+      auto result = plain_result(Evaluator().evaluate(expr, scope));
+      result.query = written;
+      return result;
+    } catch (const Error& error) {
+      const auto code = error.diagnostic.code;
+      if (code != Code::query && code != Code::unbound) throw;
+      const auto* call = expr.as<syntax::Call>();
+      const auto* word = expr.as<syntax::Word>();
+      if (code == Code::unbound && (call != nullptr || word != nullptr) &&
+          Program::find_net(call != nullptr ? call->callee.text : word->text, scope))
+        return session.runner.show(net(session, written));
+      if (code == Code::unbound && !has_current_net(session)) throw;
+    }
+    auto result = session.runner.ask(net(session, ""), expr, scope);
+    asked = fmt::format(
+        "query {} : {};",
+        chosen.empty() ? syntax::spell_identifier(session.file().last_net->name.text.text()) : chosen,
+        written);
+    return result;
+  }
+
+  void check_replaceable(const std::string& path, bool overwrite) {
+    const auto format = format_of_path(path);
+    if (format != "qpn" && format != "text")
+      throw Error(Code::output,
+                  fmt::format("this writes a .qpn program, and `{}` names another format", path));
+    if (!is_replaced_by_writing(path)) return;
+    for (const auto& input : declarations.session()->inputs)
+      if (is_same_file(input, path))
+        throw Error(Code::output,
+                    fmt::format("`{}` is imported here, so it cannot also hold the whole program", path));
+    if (overwrite) return;
+    const auto own = own_files.find(identity_of(path));
+    if (own != own_files.end() && own->second == read_file(path)) return;
+    throw Error(Code::output,
+                fmt::format(fmt::runtime(own == own_files.end()
+                                             ? "`{}` exists, and was neither loaded nor saved here"
+                                             : "`{}` has changed since it was loaded or saved here"),
+                            path))
+        .hint("choose another name, or replace it with `:save!`");
+  }
+
+  repl::Declarations declarations;
+  /// What `use` chose; if empty, the last net without parameters.
+  std::string chosen;
+  /// The title of the net that has an evidence file, that file, and the instance that has been given it.
+  std::string evidence_net, evidence_path;
+  std::weak_ptr<const Instance> observed;
+  /// The text of each program that has been loaded or saved, by its identity.
+  std::map<std::string, std::string> own_files;
+  std::vector<std::string> loaded_paths;
+};
+
+Workspace::Workspace(ModelOptions options) : state_(std::make_unique<State>(options)) {}
+Workspace::Workspace(Workspace&&) noexcept = default;
+Workspace& Workspace::operator=(Workspace&&) noexcept = default;
+Workspace::~Workspace() = default;
+
+bool Workspace::is_unfinished(const std::string& text) {
+  const auto tokens = syntax::tokenize({FileId::none, "", text});
+  const auto is_comment = [](const syntax::Lexeme& token) {
+    return token.kind == syntax::Lexeme::Kind::comment;
+  };
+  return (!tokens.empty() && std::ranges::all_of(tokens, is_comment)) ||
+         syntax::classify_entry(text) == syntax::Entry::unfinished;
 }
 
-std::unique_ptr<Session> Workspace::build(const Transcript& transcript) {
-  auto session = std::make_unique<Session>(options_);
-  declare(*session, transcript.entries());
-  return session;
+void Workspace::enter(const std::string& text, const std::function<void(Answer)>& on_answer,
+                      const Context& context) {
+  const Runner::Sink sink = [&](Result result) {
+    if (on_answer) on_answer(Answer(std::move(result)));
+  };
+  state_->call(context, [&] {
+    const auto kind = syntax::classify_entry(text);
+    if (kind != syntax::Entry::expression && kind != syntax::Entry::wrong_expression)
+      return state_->declarations.add(
+          {typed_origin, kind == syntax::Entry::lacks_semicolon ? with_semicolon(text) : text}, sink);
+    std::string asked;
+    sink(state_->inside([&](Session& session) { return state_->evaluate(session, text, asked); }));
+    if (!asked.empty()) state_->declarations.note_query(std::move(asked));
+  });
 }
 
-bool Workspace::add(const std::shared_ptr<const Input>& input) {
-  auto next = transcript_;
-  Sources sources;
-  Diagnostics mistakes;
-  const bool replaces = next.add(input, sources, mistakes);
-  if (!flush(sources, mistakes)) return false;
-
-  // A file that a failed or interrupted change has read may be mended before the next try.
-  std::vector<std::string> known;
-  for (const auto& file : files_) known.push_back(file.first);
-  std::unique_ptr<Session> changed;
-  if (replaces) {
-    changed = build(next);
-  } else {
-    session();
-    changed = std::move(session_);
-    declare(*changed, std::span(next.entries()).subspan(entries().size()));
-  }
-  if (!flush(changed->sources, changed->diagnostics)) {
-    std::erase_if(files_, [&](const auto& file) { return !std::ranges::binary_search(known, file.first); });
-    if (replaces)
-      report_(
-          {.code = Code::duplicate,
-           .message = "nothing was replaced",
-           .hints = {"to change what its users rely on, enter them with it on one line, or `:forget` them"}},
-          sources);
-    return false;
-  }
-  session_ = std::move(changed);
-  transcript_ = std::move(next);
-  steps_.push_back({input});
-  return true;
+std::vector<Answer> Workspace::enter(const std::string& text, const Context& context) {
+  std::vector<Answer> answers;
+  enter(
+      text, [&](Answer answer) { answers.push_back(std::move(answer)); }, context);
+  return answers;
 }
 
-void Workspace::enter(const std::string& text, const Runner::Sink& sink) {
-  const auto input = std::make_shared<const Input>(Input{"<input>", text});
-  if (!add(input)) return;
-  std::size_t command = 0;
-  std::vector<std::size_t> own;
-  for (const auto& entry : entries()) {
-    if (entry.kind != Entry::Kind::command) continue;
-    if (entry.input == input) own.push_back(command);
-    ++command;
-  }
-  for (const auto each : own) {
-    unproven_.insert(input);
-    session_->runner.run(session_->file().commands[each], sink);
-  }
-  if (flush()) unproven_.erase(input);
+void Workspace::load(const std::string& path, const std::string& noise, const Context& context) {
+  state_->call(context, [&] {
+    auto& declarations = state_->declarations;
+    if (is_foreign(path)) {
+      declarations.forget_file(path);
+      const bool needs_library =
+          !noise.empty() && !Program::find_net(Symbol(noise.substr(0, noise.find('('))),
+                                               declarations.session()->file().scope());
+      declarations.add(
+          {typed_origin,
+           fmt::format("{}import {} as {}{};", needs_library ? "import std.noise;\n" : "",
+                       repl::string_literal(path), syntax::spell_identifier(model_name(path).text()),
+                       noise.empty() ? "" : " with " + noise)},
+          nullptr);
+    } else {
+      auto text = read_file(path);
+      declarations.add({path, text, true}, nullptr);
+      state_->own_files[identity_of(path)] = std::move(text);
+      state_->loaded_paths.push_back(path);
+    }
+    state_->chosen.clear();
+  });
 }
 
-void Workspace::note_query(const std::string& text) {
-  auto& current = session();
-  steps_.push_back({std::make_shared<const Input>(Input{"<input>", text})});
-  transcript_.add(steps_.back().input, current.sources, current.diagnostics);
-  declare(current, std::span(entries()).last(1));
-}
-
-bool Workspace::load(const std::string& path, const std::string& noise) {
-  if (!is_foreign(path)) return add(std::make_shared<const Input>(Input{path, read_file(path), true}));
-  files_.erase(path);
-  const auto name = syntax::spell_identifier(model_name(path).text());
-  const bool needs_library = !noise.empty() && !Program::find_net(Symbol(noise.substr(0, noise.find('('))),
-                                                                  session().file().scope());
-  return add(std::make_shared<const Input>(
-      Input{"<input>", fmt::format("{}import {} as {}{};", needs_library ? "import std.noise;\n" : "",
-                                   string_literal(path), name, noise.empty() ? "" : " with " + noise)}));
-}
-
-bool Workspace::reload() {
-  auto steps = steps_;
-  Transcript next;
-  Sources sources;
-  Diagnostics mistakes;
-  for (auto& step : steps) {
-    if (step.input && step.input->is_file)
-      step.input = std::make_shared<const Input>(Input{step.input->path, read_file(step.input->path), true});
-    step.input ? void(next.add(step.input, sources, mistakes)) : void(next.forget(step.forgotten));
-  }
-  if (!flush(sources, mistakes)) return false;
-  std::map<std::string, std::string> fresh;
-  std::unique_ptr<Session> changed;
-  {
-    const ScopedValue unread(files_, {});
-    changed = build(next);
-    fresh = std::move(files_);
-  }
-  if (!flush(changed->sources, changed->diagnostics)) return false;
-  files_ = std::move(fresh);
-  session_ = std::move(changed);
-  transcript_ = std::move(next);
-  steps_ = std::move(steps);
-  for (const auto& step : steps_)
-    if (step.input && !step.input->is_file) unproven_.insert(step.input);
-  return true;
+void Workspace::reload(const Context& context) {
+  state_->call(context, [&] {
+    state_->declarations.reload();
+    for (const auto& path : state_->loaded_paths) state_->own_files[identity_of(path)] = read_file(path);
+  });
 }
 
 std::vector<std::string> Workspace::forget(const std::string& name) {
-  auto gone = transcript_.forget(name);
-  if (gone.empty()) return gone;
-  steps_.push_back({nullptr, name});
-  session_.reset();
-  return gone;
+  return state_->call({}, [&] {
+    auto gone = state_->declarations.forget(name);
+    if (gone.empty())
+      throw Error(Code::unbound, fmt::format("nothing called `{}` has been declared here", name));
+    return gone;
+  });
 }
 
-std::string Workspace::program_text(const std::string& folder) {
-  auto& current = session();
-  std::string text;
-  std::size_t command = 0;
-  for (const auto& entry : entries()) {
-    auto own = text_for(entry, folder);
-    if (entry.kind == Entry::Kind::command &&
-        (++command, entry.is_stale || unproven_.contains(entry.input))) {
-      Diagnostics failures;
-      const ScopedValue quietly(current.program.diagnostics, &failures);
-      current.runner.run(current.file().commands[command - 1], [](const Result&) {});
-      for (std::size_t line = 0; failures.reports() > 0 && line < own.size(); line = own.find('\n', line) + 1)
-        own.insert(line, "// fails: ");
-    }
-    text += own;
-  }
-  return text;
+void Workspace::save(const std::string& path, bool overwrite, const Context& context) {
+  state_->call(context, [&] {
+    state_->check_replaceable(path, overwrite);
+    auto text = state_->declarations.program_text(std::filesystem::path(path).parent_path());
+    write_file(path, text);
+    state_->own_files[identity_of(path)] = std::move(text);
+  });
 }
 
-}  // namespace qpn::repl
+Model Workspace::model(const Context& context) {
+  return state_->call(context, [&] { return Access::model(state_->declarations.session()); });
+}
+
+Net Workspace::net(const std::string& name, const Context& context) {
+  return state_->call(context, [&] {
+    auto instance = state_->inside([&](Session& session) { return state_->net(session, name); });
+    return Access::net(state_->declarations.session(), std::move(instance));
+  });
+}
+
+void Workspace::use(const std::string& net, const Context& context) {
+  state_->call(context, [&] {
+    state_->inside([&](Session& session) { state_->net(session, net); });
+    if (!net.empty()) state_->chosen = net;
+  });
+}
+
+bool Workspace::has_current_net() {
+  return state_->call(
+      {}, [&] { return state_->inside([&](Session& session) { return state_->has_current_net(session); }); });
+}
+
+void Workspace::observe(const std::string& evidence_path) {
+  state_->call({}, [&] {
+    state_->inside([&](Session& session) {
+      const auto current = state_->net(session, "");
+      session.observe(current, evidence_path);
+      state_->evidence_net = current->title();
+      state_->evidence_path = evidence_path;
+      state_->observed = current;
+    });
+  });
+}
+
+std::vector<std::string> Workspace::headings() {
+  using Kind = repl::Entry::Kind;
+  return state_->call({}, [&] {
+    return state_->inside([&](Session& session) {
+      std::vector<std::string> lines;
+      for (const auto& entry : state_->declarations.entries()) {
+        const Symbol name(entry.names.empty() ? "" : entry.names[0]);
+        if (entry.kind == Kind::net)
+          lines.push_back(heading_of(**session.file().nets.find(name, SIZE_MAX), session.sources));
+        else if (entry.kind == Kind::value)
+          lines.push_back(heading_of(**session.file().values.find(name, SIZE_MAX), session.sources));
+        else
+          lines.push_back(entry.text.substr(entry.begin, entry.length - 1));
+      }
+      return lines;
+    });
+  });
+}
+
+std::vector<std::string> Workspace::words() {
+  auto words = syntax::reserved_words();
+  for (const auto& builtin : builtins()) words.emplace_back(builtin.name);
+  for (const auto group : {syntax::box_kinds(), syntax::query_forms()})
+    words.insert(words.end(), group.begin(), group.end());
+  state_->call({}, [&] {
+    state_->inside([&](Session& session) {
+      const auto& file = session.file();
+      file.values.list(SIZE_MAX, words);
+      file.nets.list(SIZE_MAX, words);
+      file.types.list(SIZE_MAX, words);
+      file.vars.list(SIZE_MAX, words);
+      if (!state_->has_current_net(session)) return;
+      const auto current = state_->net(session, "");
+      for (const auto& variable : current->sequent().names) {
+        words.emplace_back(variable.name.base().text());
+        for (std::uint32_t i = 0;
+             !variable.sort.is_range() && !variable.sort.is_quantum() && i < variable.sort.size(); ++i)
+          words.push_back(variable.sort.label(i).text());
+      }
+    });
+  });
+  return words;
+}
+
+}  // namespace qpn

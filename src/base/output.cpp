@@ -6,11 +6,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 
 #include "base/diagnostic.hpp"
+#include "base/identity.hpp"
 
 namespace qpn {
 namespace {
@@ -28,16 +31,46 @@ Error unwritable(std::string_view where, int reason) {
   return {Code::output, fmt::format("cannot write {}: {}", where, std::strerror(reason))};
 }
 
+/// The descriptor that a path stands for, if it is one of this process's streams.
+std::optional<int> stream_at(const std::string& path) {
+  struct stat named {};
+  if (::stat(path.c_str(), &named) != 0) return std::nullopt;
+  int numbered = STDOUT_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"})
+    if (path.starts_with(folder))
+      std::from_chars(path.data() + folder.size(), path.data() + path.size(), numbered);
+  for (const int descriptor : {numbered, STDERR_FILENO}) {
+    struct stat opened {};
+    if (::fstat(descriptor, &opened) == 0 && opened.st_dev == named.st_dev && opened.st_ino == named.st_ino)
+      return descriptor;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
+bool is_replaced_by_writing(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(path, absent) && !stream_at(path);
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code absent;
+  return std::filesystem::equivalent(a, b, absent);
+}
+
 void write_file(const std::string& path, std::string_view bytes) {
+  if (const auto stream = stream_at(path)) {
+    if (!write_all(*stream, bytes)) throw unwritable(fmt::format("`{}`", path), errno);
+    return;
+  }
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   const auto where = fmt::format("`{}`", path);
   if (exists && ::access(path.c_str(), W_OK) != 0) throw unwritable(where, errno);
   // A device or a pipe cannot be replaced, and a link should keep pointing at the file.
   const bool is_direct = exists && !S_ISREG(old.st_mode);
-  const auto target = exists && !is_direct ? std::filesystem::canonical(path).string() : path;
+  const auto target = exists && !is_direct ? identity_of(path) : path;
   const auto temporary = is_direct ? target : fmt::format("{}.{}.part", target, ::getpid());
   const int descriptor =
       ::open(temporary.c_str(), O_WRONLY | O_CLOEXEC | (is_direct ? 0 : O_CREAT | O_EXCL), 0666);

@@ -6,8 +6,15 @@
 /// Writing that either succeeds or throws an `output` error.
 namespace qpn {
 
-/// Replaces a file as a whole: after a failure, it is as it was.
+/// Replaces a file as a whole: after a failure, it is as it was. A device, a pipe, and a file that this
+/// process has as a stream, such as /dev/stdout, are written to where they stand.
 void write_file(const std::string& path, std::string_view bytes);
+
+/// Whether `write_file` would replace something.
+bool is_replaced_by_writing(const std::string& path);
+
+/// Whether two paths lead to one file that exists.
+bool is_same_file(const std::string& a, const std::string& b);
 
 void write_standard_output(std::string_view bytes);
 

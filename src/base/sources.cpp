@@ -47,10 +47,18 @@ const SourceFile& Sources::add(std::string path, std::string text) {
   return files_.emplace_back(FileId(files_.size() + 1), std::move(path), std::move(text));
 }
 
+void Sources::replace(FileId id, std::string path, std::string text) {
+  files_.at(index(id) - 1) = SourceFile(id, std::move(path), std::move(text));
+}
+
+bool Sources::has(Span span) const {
+  return span.known() && index(span.file) <= files_.size() && span.begin <= file(span.file).text().size();
+}
+
 const SourceFile& Sources::file(FileId id) const { return files_.at(index(id) - 1); }
 
 std::string_view Sources::text(Span span) const {
-  return span.known() ? file(span.file).text().substr(span.begin, span.end - span.begin) : "";
+  return has(span) ? file(span.file).text().substr(span.begin, span.end - span.begin) : "";
 }
 
 }  // namespace qpn

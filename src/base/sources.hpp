@@ -44,6 +44,10 @@ class SourceFile {
 class Sources {
  public:
   const SourceFile& add(std::string path, std::string text);
+  /// Gives a file's place to another text. Nothing may still point into the old one.
+  void replace(FileId id, std::string path, std::string text);
+  /// Whether a span is in one of these texts. That of a net from another model need not be.
+  [[nodiscard]] bool has(Span span) const;
   [[nodiscard]] const SourceFile& file(FileId id) const;
   [[nodiscard]] std::string_view text(Span span) const;
 

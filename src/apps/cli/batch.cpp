@@ -5,200 +5,199 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
-#include "base/context.hpp"
+#include "base/diagnostic.hpp"
 #include "base/output.hpp"
-#include "write/draw/chart.hpp"
-#include "write/emit/emit.hpp"
+#include "base/sources.hpp"
+#include "write/render/render.hpp"
 
 namespace qpn {
 namespace {
 
 /// Leaves a run whose output has nowhere to go, past the handlers that let one failed query be.
 struct OutputFailed : std::exception {
-  explicit OutputFailed(Diagnostic cause) : why(std::move(cause)) {}
-  Diagnostic why;
+  explicit OutputFailed(const Error& error) : why(problem_of(error.diagnostic, {})) {}
+  Problem why;
 };
 
-void print(std::string_view text) {
+/// To standard output if there is no path.
+void put(std::string_view text, const std::string& path = "") {
   try {
-    write_standard_output(text);
+    path.empty() ? write_standard_output(text) : write_file(path, text);
   } catch (const Error& error) {
-    throw OutputFailed(error.diagnostic);
+    throw OutputFailed(error);
   }
 }
 
-Stage stage_named(std::string_view name) {
-  return name == "normal" ? Stage::normal
-         : name == "core" ? Stage::core
-         : name == "qbn"  ? Stage::qbn
-                          : Stage::net;
-}
+bool is_picture(const std::string& format) { return format == "svg" || format == "dot" || format == "tikz"; }
 
 }  // namespace
 
-SessionOptions session_options(const Options& options) {
-  return {.program = {.constants = options.constants(), .noise = options.noise},
-          .engine = {.threads = options.threads, .memory = options.memory},
-          .seed = options.seed};
+ModelOptions model_options(const Options& options) {
+  return {.constants = options.constants(),
+          .noise = options.noise,
+          .seed = options.seed,
+          .threads = options.threads,
+          .memory = options.memory};
 }
 
 Batch::Batch(const Options& options, bool plain)
     : options_(options),
       streams_(options.format == "text" && options.output.empty()),
-      terminal_(streams_ && !plain ? Terminal::of(STDOUT_FILENO) : Terminal()),
-      session_(session_options(options)) {
-  auto& settings = session_.engine.settings();
-  settings.plan_only = options.check;
-  if (options.explain) settings.explain = [this](const std::string& line) { explain("  " + line); };
-  if (isatty(STDERR_FILENO) != 0) context_.progress = [this](double share) { progress_.update(share); };
+      terminal_(streams_ && !plain ? Terminal::of(STDOUT_FILENO) : Terminal()) {
+  if (options.explain) context.explain = [this](const std::string& line) { explain(line); };
+  if (isatty(STDERR_FILENO) != 0) context.progress = [this](double share) { progress_.update(share); };
 }
 
 int Batch::run() {
-  const ContextScope scope(context_);
-  const bool is_json = options_.format == "json";
   try {
-    stage("reading and checking", [&] { session_.open(options_.files[0]); });
-    if (!options_.emit.empty())
-      stage("emitting", [&] { emit(); });
-    else if (session_.diagnostics.empty())
-      answer();
-    // After an error, an existing file is worth more than a partial one. A drawn cycle is whole.
-    if (session_.diagnostics.empty() ||
-        (is_json ? options_.output.empty() : !options_.emit.empty() && !emitted_.empty()))
-      stage("writing",
-            [&] { options_.output.empty() ? print(output()) : write_file(options_.output, output()); });
-    if (is_json && options_.output.empty()) {
-      diagnostics_shown_ = session_.diagnostics.all().size();
-      remarks_shown_ = session_.diagnostics.remarks().size();
-    }
+    compute();
+    progress_.clear();
+    write();
   } catch (const OutputFailed& failure) {
-    session_.diagnostics.report(failure.why);
+    errors.push_back(failure.why);
+  } catch (const ModelError& error) {
+    errors.insert(errors.end(), error.problems().begin(), error.problems().end());
+  } catch (const std::exception& error) {
+    errors.push_back({.code = "internal", .message = error.what()});
   }
-  show_diagnostics();
-  return session_.diagnostics.empty() ? 0 : 1;
+  show_problems();
+  return errors.empty() && !context.cancelled ? 0 : 1;
 }
 
-void Batch::answer() {
-  const auto& commands = session_.file().commands;
-  const bool shows_net = options_.queries.empty() && commands.empty() &&
-                         (session_.file().last_net != nullptr || !options_.net.empty());
-  if (streams_ && !options_.check && !shows_net && options_.queries.empty() && commands.empty())
+void Batch::compute() {
+  auto settings = model_options(options_);
+  settings.on_problem = [this](const Problem& problem) { note(problem); };
+  try {
+    const auto& model = model_.emplace(Model::inspect(options_.files[0], settings, context));
+    if (on_model) on_model(model);
+    protect_inputs();
+    if (!options_.emit.empty())
+      emit(model);
+    else if (errors.empty())
+      attempt([&] { answer(model); });
+  } catch (const Interrupted&) {
+    // What was found before, such as the best point of a search, is still written.
+    progress_.clear();
+    std::fputs("interrupted\n", stderr);
+  }
+}
+
+void Batch::attempt(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const ModelError&) {
+    return;
+  }
+}
+
+void Batch::note(Problem problem) {
+  const auto name_option = [](std::optional<Place>& place) {
+    if (place && place->file == "<query>") place->file = "-q";
+    if (place && place->file == "<net>") place->file = "--net";
+  };
+  name_option(problem.place);
+  for (auto& related : problem.related) name_option(related.place);
+  (problem.is_error() ? errors : remarks_).push_back(std::move(problem));
+}
+
+void Batch::protect_inputs() const {
+  if (!model_ || !is_replaced_by_writing(options_.output)) return;
+  auto inputs = model_->inputs();
+  inputs.push_back(options_.evidence);
+  for (const auto& input : inputs)
+    if (is_same_file(input == "-" ? "/dev/stdin" : input, options_.output))
+      throw OutputFailed(
+          Error(Code::output,
+                fmt::format("`{}` is an input of this run, so it is not replaced", options_.output))
+              .hint("write to another file"));
+}
+
+void Batch::answer(const Model& model) {
+  const bool asks_nothing = options_.queries.empty() && !model.has_commands();
+  const bool shows_net = asks_nothing && (model.has_net() || !options_.net.empty());
+  if (streams_ && !options_.check && asks_nothing && !shows_net)
     std::fputs("There is nothing to show: the file has no query, and no net without parameters.\n", stderr);
-  const bool evaluates = !options_.check || options_.explain;
-  InstancePtr net;
   if (shows_net || !options_.queries.empty() || !options_.net.empty() || !options_.evidence.empty()) {
-    stage("building the net", [&] {
-      net = session_.net(options_.net);
-      if (!options_.evidence.empty()) session_.observe(net, options_.evidence);
-      if (evaluates && options_.explain) (void)net->qbn();
-    });
-    if (!session_.diagnostics.empty()) return;
+    const auto net = model.net(options_.net, context);
+    if (!options_.evidence.empty()) net.observe(options_.evidence);
+    if (shows_net) options_.check ? net.check("", context) : take(net.overview(context));
+    for (const auto& query : options_.queries)
+      attempt([&] { options_.check ? net.check(query, context) : take(net.query(query, context)); });
   }
-  if (shows_net && evaluates) stage("the net's semantics", [&] { take(session_.runner.show(net)); });
-  for (const auto& query : options_.queries)
-    stage(query, [&] { evaluates ? take(session_.ask(net, query)) : session_.check_syntax(query); });
-  if (!options_.queries.empty()) return;
-  const Runner::Sink sink = [&](Result result) { take(std::move(result)); };
-  for (const auto& command : commands)
-    stage(session_.sources.text(command.declaration->span),
-          [&] { session_.runner.run(command, evaluates ? sink : nullptr); });
+  if (!options_.queries.empty() || asks_nothing) return;
+  if (options_.check) return model.check(context);
+  model.run([&](Answer answer) { take(std::move(answer)); }, context);
   // Without this, a file of asserts would seem to have done nothing.
-  if (terminal_.has_bars && !options_.check && !commands.empty() && last_lines_ == 0 &&
-      session_.diagnostics.empty())
-    print("All asserts hold.\n");
+  if (terminal_.has_bars && last_lines_ == 0) put("All asserts hold.\n");
 }
 
-void Batch::emit() {
-  if (const auto format = picture_format(options_.format)) return draw_net(*format);
-  if (!session_.diagnostics.empty()) return;
-  const auto& component = *session_.net(options_.net)->component;
-  const auto stage = stage_named(options_.emit);
-  if (options_.emit == "steps")
-    emitted_ = options_.format == "html" ? steps_page(component) : steps_text(component);
-  else if (options_.format == "json")
-    emitted_ = fmt::format(",\n \"{}\": {}", json_key(stage), json_text(component, stage));
-  else
-    emitted_ = options_.format == "bif" ? bif_text(component) : program_text(component, stage);
+void Batch::emit(const Model& model) {
+  if (errors.empty())
+    attempt(
+        [&] { emitted_ = model.net(options_.net, context).emit(options_.emit, options_.format, context); });
+  if (!errors.empty() && is_picture(options_.format))
+    attempt([&] { emitted_ = model.draw_cycle(options_.format, options_.net, context).value_or(""); });
 }
 
-void Batch::draw_net(PictureFormat format) {
-  InstancePtr net;
-  const auto& cyclic = session_.program.cyclic_nets();
-  if (session_.diagnostics.empty() || (!cyclic.empty() && !options_.net.empty()))
-    attempt(session_.diagnostics, {}, [&] { net = session_.net(options_.net); });
-  if (net && session_.diagnostics.empty())
-    emitted_ = draw(*net->component, stage_named(options_.emit), format);
-  if (net || cyclic.empty()) return;
-  // The net that was asked for has the cycle itself, or else one that it calls has.
-  const auto named = std::ranges::find(cyclic, options_.net, &Component::title);
-  emitted_ = draw(named != cyclic.end() ? **named : *cyclic.front(), Stage::net, format);
-}
-
-void Batch::take(Result result) {
+void Batch::take(Answer answer) {
   progress_.clear();
-  if (options_.check) return;
-  if (options_.format != "text") return results_.push_back(std::move(result));
-  auto text = result_text(result, terminal_);
+  if (options_.format != "text") return answers_.push_back(std::move(answer));
+  auto text = answer.text({terminal_.has_colour, terminal_.has_bars});
   const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
   if (last_lines_ > 0 && std::max(lines, last_lines_) > 1) text.insert(0, "\n");
   last_lines_ = lines;
-  show_diagnostics();
-  streams_ ? print(text) : void(emitted_ += text);
+  show_problems();
+  streams_ ? put(text) : void(emitted_ += text);
 }
 
-void Batch::stage(std::string_view name, const std::function<void()>& step) {
-  constexpr std::size_t longest_name = 100;
-  const auto start = std::chrono::steady_clock::now();
-  if (options_.explain) explain(printable(name.substr(0, name.find(' ', longest_name))));
-  attempt(session_.diagnostics, {}, [&] {
-    try {
-      step();
-    } catch (const std::bad_alloc&) {
-      throw Error(Code::limit, "the machine ran out of memory")
-          .hint("`--memory` makes contractions use less");
+void Batch::write() {
+  const auto& format = options_.format;
+  const auto& path = options_.output;
+  protect_inputs();
+  if (!errors.empty() || context.cancelled) {
+    // An array that lacks points would pass for a whole one. A drawn cycle is whole.
+    const bool has_something = (!answers_.empty() && format != "npy") || !emitted_.empty();
+    if (!has_something && (format != "json" || !path.empty())) return;
+    if (options_.emit.empty() && is_replaced_by_writing(path)) {
+      remarks_.push_back(
+          {.severity = "note",
+           .code = "output",
+           .message = fmt::format("`{}` is left as it was, since not every query was answered", path)});
+      if (context.cancelled) put(emitted_ + formatted(answers_, "text"));
+      return;
     }
-  });
-  progress_.clear();
-  if (options_.explain) explain("  " + time_since(start));
+  }
+  if (format != "json")
+    return put(format == "text" || !options_.emit.empty() ? emitted_ : formatted(answers_, format), path);
+  auto problems = errors;
+  problems.insert(problems.end(), remarks_.begin(), remarks_.end());
+  put(json_report(answers_, problems, emitted_), path);
+  if (!path.empty()) return;
+  errors_shown_ = errors.size();
+  remarks_shown_ = remarks_.size();
 }
 
 void Batch::explain(const std::string& line) {
   progress_.clear();
   if (streams_ && options_.emit.empty())
-    print(terminal_.paint(Terminal::Ink::faint, line) + "\n");
+    put(terminal_.paint(Terminal::Ink::faint, line) + "\n");
   else
     std::fputs((line + "\n").c_str(), stderr);
 }
 
-void Batch::show_diagnostics() {
+void Batch::show_problems() {
   constexpr std::size_t most_shown = 100;
-  for (const auto& remarks = session_.diagnostics.remarks(); remarks_shown_ < remarks.size();
-       ++remarks_shown_)
-    std::fputs(
-        diagnostic_text(remarks[remarks_shown_], session_.sources, Terminal::of(STDERR_FILENO)).c_str(),
-        stderr);
-  const auto& all = session_.diagnostics.all();
-  for (; diagnostics_shown_ < all.size(); ++diagnostics_shown_) {
-    if (diagnostics_shown_ == most_shown)
+  const auto show = [](const Problem& problem, const char* gap) {
+    std::fputs((gap + problem_text(problem, Terminal::of(STDERR_FILENO))).c_str(), stderr);
+  };
+  for (; errors_shown_ < errors.size(); ++errors_shown_) {
+    if (errors_shown_ == most_shown)
       std::fputs("\nThere are further errors; `--format json` lists more.\n", stderr);
-    if (diagnostics_shown_ >= most_shown) continue;
-    const auto text = diagnostic_text(all[diagnostics_shown_], session_.sources, Terminal::of(STDERR_FILENO));
-    std::fputs((diagnostics_shown_ > 0 ? "\n" + text : text).c_str(), stderr);
+    if (errors_shown_ < most_shown) show(errors[errors_shown_], errors_shown_ > 0 ? "\n" : "");
   }
-}
-
-std::string Batch::output() {
-  if (options_.format == "json") {
-    auto all = session_.diagnostics.all();
-    all.insert(all.end(), session_.diagnostics.remarks().begin(), session_.diagnostics.remarks().end());
-    return report_json(all, session_.sources, results_, emitted_);
-  }
-  if (options_.format == "csv") return results_csv(results_);
-  if (options_.format == "npy") return results_npy(results_);
-  if (const auto format = picture_format(options_.format); format && options_.emit.empty())
-    return chart(results_, *format);
-  return std::move(emitted_);
+  for (; remarks_shown_ < remarks_.size(); ++remarks_shown_) show(remarks_[remarks_shown_], "");
 }
 
 }  // namespace qpn

@@ -1,16 +1,19 @@
 #pragma once
 
-#include "api/session.hpp"
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "apps/cli/options.hpp"
-#include "qpn/context.hpp"
-#include "write/draw/draw.hpp"
+#include "qpn/model.hpp"
 #include "write/render/progress.hpp"
-#include "write/render/render.hpp"
+#include "write/render/terminal.hpp"
 
 namespace qpn {
 
-/// What the options say about a session.
-SessionOptions session_options(const Options& options);
+/// What the options say about a model.
+ModelOptions model_options(const Options& options);
 
 /// One run of the command on one file.
 class Batch {
@@ -20,29 +23,36 @@ class Batch {
 
   /// Gives the exit status.
   int run();
-  Session& session() { return session_; }
+
+  Context context;
+  /// If set, is given the model once it is read.
+  std::function<void(const Model&)> on_model;
+  /// The errors so far.
+  std::vector<Problem> errors;
 
  private:
-  void answer();
-  void emit();
-  void draw_net(PictureFormat format);
-  void take(Result result);
-  /// Runs a step, reporting its error, and timing it for `--explain`.
-  void stage(std::string_view name, const std::function<void()>& step);
+  void compute();
+  void answer(const Model& model);
+  void emit(const Model& model);
+  void take(Answer answer);
+  void write();
+  void note(Problem problem);
+  /// Runs a step whose errors have been told by the time that it throws them.
+  static void attempt(const std::function<void()>& step);
+  void protect_inputs() const;
   void explain(const std::string& line);
-  void show_diagnostics();
-  [[nodiscard]] std::string output();
+  void show_problems();
 
   const Options& options_;
   /// Text goes out as it comes, unless it is for a file.
   const bool streams_;
   const Terminal terminal_;
-  Context context_;
-  Session session_;
+  std::optional<Model> model_;
   Progress progress_;
-  std::vector<Result> results_;
+  std::vector<Answer> answers_;
   std::string emitted_;
-  std::size_t diagnostics_shown_ = 0;
+  std::vector<Problem> remarks_;
+  std::size_t errors_shown_ = 0;
   std::size_t remarks_shown_ = 0;
   /// How many lines the last text result had.
   std::size_t last_lines_ = 0;

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -16,9 +17,13 @@ int main(int count, char** words) {
   if (options.reformat) return qpn::reformat(options);
   if (options.language_server) return qpn::lsp::serve(std::cin, std::cout);
   if (options.interactive)
-    return qpn::repl::run(qpn::session_options(options), options.files.empty() ? "" : options.files[0],
+    return qpn::repl::run(qpn::model_options(options), options.files.empty() ? "" : options.files[0],
                           options.net, options.evidence);
   qpn::Batch batch(options);
+  qpn::cancel_on_interrupt(batch.context, true);
+  const int status = batch.run();
+  // A shell stops its own loop only if the command dies of the signal.
+  if (batch.context.cancelled) std::raise(SIGINT);
   // Exiting from here spares freeing a large net piece by piece.
-  std::exit(batch.run());
+  std::exit(status);
 }

@@ -9,10 +9,16 @@ namespace {
 
 /// Fills in the format, and refuses combinations that CLI11 cannot express.
 void settle(Options& options) {
-  if (options.format.empty()) options.format = format_of_path(options.output);
-  if (options.format.empty())
-    throw CLI::ValidationError("-o", "qpnc does not write this kind of file; see --format");
-  if (options.output == "-") options.output.clear();
+  if (options.format.empty()) {
+    options.format = format_of_path(options.output);
+    if (options.format == "qpn")
+      options.format = options.emit.empty() || options.emit == "steps" ? "" : "text";
+    if (options.format.empty())
+      throw CLI::ValidationError("-o", "qpnc does not write this output in a ." +
+                                           extension_of(options.output) + " file; see --format");
+    if (options.check) options.format = "text";
+  }
+  if (options.output == "-" || options.check) options.output.clear();
   const auto refuse_if = [](bool is_wrong, const std::string& why) {
     if (is_wrong) throw CLI::ValidationError(why);
   };
@@ -59,10 +65,12 @@ void define_options(CLI::App& app, Options& options) {
   app.add_option("FILE", options.files,
                  "A .qpn program (- for standard input), a Bayesian network or an OpenQASM circuit")
       ->type_name("FILE");
-  auto* query =
-      app.add_option("-q,--query", options.queries, "Run this query instead of the file's; may be repeated")
-          ->type_name("EXPR")
-          ->allow_extra_args(false);
+  // Into a list of strings, CLI11 would split `[a, b]`.
+  auto* query = app.add_option_function<std::string>(
+                       "-q,--query", [&options](const std::string& text) { options.queries.push_back(text); },
+                       "Run this query instead of the file's; may be repeated")
+                    ->type_name("EXPR")
+                    ->trigger_on_parse();
   app.add_option("--net", options.net,
                  "The net that -q and --emit mean; by default the last one without parameters")
       ->type_name("NET");
@@ -75,8 +83,8 @@ void define_options(CLI::App& app, Options& options) {
       ->type_name("CHANNEL");
   app.add_option("--evidence", options.evidence, "Condition every query on a UAI evidence file")
       ->type_name("FILE");
-  auto* check = app.add_flag("--check", options.check,
-                             "Check only, without running queries; with --fmt, without writing");
+  auto* check =
+      app.add_flag("--check", options.check, "Check only, without running queries or writing files");
   auto* emit = app.add_option("--emit", options.emit, "Print a stage of the net instead of running queries")
                    ->transform(CLI::IsMember({"net", "normal", "core", "qbn", "steps"}, CLI::ignore_case))
                    ->excludes(query, check);

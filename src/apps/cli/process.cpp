@@ -21,6 +21,17 @@ void widen_stack() {
 
 }  // namespace
 
+void cancel_on_interrupt(Context& context, bool once) {
+  static std::atomic<bool>* cancelled = nullptr;
+  cancelled = &context.cancelled;
+  struct sigaction action {};
+  // A job that the shell started in the background is meant to ignore it.
+  if (sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler == SIG_IGN && once) return;
+  action.sa_handler = [](int) { *cancelled = true; };
+  action.sa_flags = once ? static_cast<int>(SA_RESETHAND) : 0;
+  sigaction(SIGINT, &action, nullptr);
+}
+
 void prepare_process() {
   widen_stack();
   // A bundled ncurses knows only the folder that it was built in.

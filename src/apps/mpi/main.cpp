@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "api/access.hpp"
 #include "apps/cli/batch.hpp"
 #include "apps/cli/process.hpp"
 #include "apps/mpi/sweeps.hpp"
@@ -30,13 +31,19 @@ int main(int count, char** words) {
 
   // `mpirun` gives each rank a terminal, wherever its own output goes.
   qpn::Batch batch(options, true);
-  qpn::Session& session = batch.session();
-  world.watch(session);
-  session.engine.settings().team = {
-      world.rank(), world.size(),
-      [&](std::span<std::byte> bytes, std::size_t from) { world.broadcast(bytes, from); }};
-  // A picture needs the net itself, which does not travel.
-  if (options.format != "dot" && options.format != "svg" && options.format != "tikz")
-    qpn::mpi::share_sweeps(session, world);
+  qpn::Session* session = nullptr;
+  world.watch([&] {
+    if (session != nullptr) session->tell();
+    return std::span<const qpn::Problem>(batch.errors);
+  });
+  batch.on_model = [&](const qpn::Model& model) {
+    session = &qpn::Access::session(model);
+    session->engine.settings().team = {
+        world.rank(), world.size(),
+        [&](std::span<std::byte> bytes, std::size_t from) { world.broadcast(bytes, from); }};
+    // A picture needs the net itself, which does not travel.
+    if (options.format != "dot" && options.format != "svg" && options.format != "tikz")
+      qpn::mpi::share_sweeps(*session, world);
+  };
   world.finish(batch.run());
 }

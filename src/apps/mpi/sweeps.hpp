@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/session.hpp"
 #include "apps/mpi/world.hpp"
 
 namespace qpn::mpi {

@@ -9,8 +9,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-
-#include "write/render/render.hpp"
+#include <vector>
 
 namespace qpn::mpi {
 namespace {
@@ -79,7 +78,8 @@ void World::finish(int status) const {
 
 void World::agree(std::int64_t intent) const {
   using Note = std::array<std::int64_t, 2>;
-  const Note own{session_ != nullptr ? std::ssize(session_->diagnostics.all()) : 0, intent};
+  const auto met = errors_so_far_ ? errors_so_far_() : std::span<const Problem>();
+  const Note own{std::ssize(met), intent};
   std::vector<Note> notes(size());
   MPI_Allgather(own.data(), 2, MPI_INT64_T, notes.data(), 2, MPI_INT64_T, MPI_COMM_WORLD);
   if (std::ranges::count(notes, own) == size_) return;
@@ -89,16 +89,14 @@ void World::agree(std::int64_t intent) const {
   const std::int64_t common = errors(*std::ranges::min_element(notes, {}, errors));
   // Rank 0 has shown its errors by the time that it finishes.
   if (worst - notes.begin() == rank_ && (rank_ != 0 || intent != finishing || own[0] == common)) {
-    Diagnostic why = own[0] > common
-                         ? session_->diagnostics.all()[static_cast<std::size_t>(common)]
-                         : Error(Code::import, "the ranks are not doing the same work")
-                               .hint("each needs the same files, arguments and build of `qpnc-mpi`")
-                               .diagnostic;
+    Problem why = own[0] > common
+                      ? met[static_cast<std::size_t>(common)]
+                      : Problem{.code = "import",
+                                .message = "the ranks are not doing the same work",
+                                .hints = {"each needs the same files, arguments and build of `qpnc-mpi`"}};
     if (own[0] > common) why.message += fmt::format(", on rank {}", rank_);
-    const Sources none;
     dup2(errors_, STDERR_FILENO);
-    std::fputs(diagnostic_text(why, session_ != nullptr ? session_->sources : none, Terminal()).c_str(),
-               stderr);
+    std::fputs(why.text().c_str(), stderr);
   }
   leave(1);
 }

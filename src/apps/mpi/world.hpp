@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
+#include <utility>
 
-#include "api/session.hpp"
+#include "qpn/problem.hpp"
 
 namespace qpn::mpi {
 
@@ -22,8 +24,8 @@ class World {
   /// How many ranks run on this rank's machine.
   [[nodiscard]] std::size_t neighbours() const;
 
-  /// Its errors are the ones compared.
-  void watch(const Session& session) { session_ = &session; }
+  /// Gives the errors so far, which are what the ranks compare.
+  void watch(std::function<std::span<const Problem>()> errors) { errors_so_far_ = std::move(errors); }
 
   /// Every rank makes the same calls of these, in the same order.
   [[nodiscard]] std::size_t least(std::size_t own) const;
@@ -38,7 +40,7 @@ class World {
   int size_ = 1;
   /// Where standard error went before it was silenced.
   int errors_;
-  const Session* session_ = nullptr;
+  std::function<std::span<const Problem>()> errors_so_far_;
 };
 
 }  // namespace qpn::mpi

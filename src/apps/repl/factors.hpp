@@ -1,35 +1,34 @@
 #pragma once
 
-#include <memory>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "api/session.hpp"
-#include "write/render/terminal.hpp"
+#include "qpn/workspace.hpp"
 
 namespace qpn::repl {
 
 /// The Q-factors that the user has named, and the sums and products of them.
 class Factors {
  public:
-  /// What an operand can refer to.
-  struct Surroundings {
-    Session& session;
-    std::function<InstancePtr()> current_net;
-    Terminal terminal;
-  };
+  Factors(Workspace& workspace, const Context& context) : workspace_(workspace), context_(context) {}
 
-  Factors();
-  ~Factors();
-
-  /// Each takes the text after its command, and gives the text to show. What is shown becomes `it`.
-  std::string show(const Surroundings& around, const std::string& operand);
-  std::string let(const Surroundings& around, const std::string& definition);
-  std::string kraus(const Surroundings& around, const std::string& net);
+  /// Each takes the text after its command, and gives what to show, which becomes `it`.
+  Answer show(const std::string& operand) { return keep("it", evaluate(operand)); }
+  Answer let(const std::string& definition);
 
   [[nodiscard]] std::vector<std::string> names() const;
 
  private:
-  class Store;
-  std::unique_ptr<Store> store_;
+  QFactor evaluate(const std::string& text);
+  QFactor operand(const std::string& text);
+  std::vector<std::string> names_of(std::span<const std::string> slices);
+  Answer keep(const std::string& name, const QFactor& factor);
+
+  Workspace& workspace_;
+  const Context& context_;
+  std::map<std::string, QFactor> factors_;
 };
 
 }  // namespace qpn::repl

@@ -8,13 +8,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/interrupt.hpp"
+#include "base/diagnostic.hpp"
 #include "base/output.hpp"
 #include "base/scoped_value.hpp"
-#include "language/value/builtins.hpp"
-#include "language/value/work.hpp"
-#include "syntax/parse.hpp"
-#include "syntax/tokens.hpp"
+#include "base/text.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn::repl {
@@ -31,14 +28,6 @@ std::string command_word(std::string_view line) {
   return text.starts_with(':') ? text.substr(1, text.find_first_of(" \t\n") - 1) : "";
 }
 
-/// The `;` goes before any final comment.
-std::string with_semicolon(std::string text) {
-  std::size_t end = 0;
-  for (const auto& token : syntax::tokenize({FileId::none, "", text}))
-    if (token.kind != syntax::Lexeme::Kind::comment) end = token.span.end;
-  return text.insert(end, ";");
-}
-
 std::vector<std::string> paths_from(const std::string& start) {
   const auto folder = start.substr(0, start.rfind('/') + 1);
   std::vector<std::string> paths;
@@ -48,42 +37,40 @@ std::vector<std::string> paths_from(const std::string& start) {
   return paths;
 }
 
+ModelOptions telling(ModelOptions options, std::function<void(const Problem&)> listener) {
+  options.on_problem = std::move(listener);
+  return options;
+}
+
 }  // namespace
 
-Shell::Shell(SessionOptions options, Context& context)
+Shell::Shell(const ModelOptions& options, Context& context)
     : context_(context),
-      given_(std::exchange(options.program, {})),
+      given_(options),
       terminal_(Terminal::of(STDOUT_FILENO)),
-      workspace_(
-          with_reports(std::move(options)), [this](const Diagnostic& diagnostic, const Sources& sources) {
-            has_failed = has_failed || diagnostic.severity == Severity::error;
-            progress_.clear();
-            std::fputs(diagnostic_text(diagnostic, sources, Terminal::of(STDERR_FILENO)).c_str(), stderr);
-          }) {}
-
-SessionOptions Shell::with_reports(SessionOptions options) {
-  options.engine.explain = [this](const std::string& line) {
-    if (explains_) print(terminal_.paint(Terminal::Ink::faint, line) + "\n");
-  };
+      workspace_(telling(options, [this](const Problem& problem) { report(problem); })) {
   if (isatty(STDERR_FILENO) != 0) context_.progress = [this](double share) { progress_.update(share); };
-  return options;
 }
 
 void Shell::start(const std::string& path, const std::string& net_text, const std::string& evidence) {
   guarded([&] {
-    load(path, given_.noise);
+    workspace_.load(path, given_.noise, context_);
     for (const auto& [name, value] : given_.constants)
-      workspace_.enter(fmt::format("const {} = {};", name, value), nullptr);
-    if (!net_text.empty()) net(net_text);
-    chosen_ = net_text;
-    if (!evidence.empty()) evidence_net_ = net()->title();
-    evidence_path_ = evidence;
+      workspace_.enter(fmt::format("const {} = {};", name, value), context_);
+    if (!net_text.empty()) workspace_.use(net_text, context_);
+    if (!evidence.empty()) workspace_.observe(evidence);
+    tell_current_net();
   });
 }
 
 void Shell::execute(const std::string& entry) {
   const auto start = std::chrono::steady_clock::now();
   const bool timed = times_;
+  context_.explain = nullptr;
+  if (explains_)
+    context_.explain = [this](const std::string& line) {
+      print(terminal_.paint(Terminal::Ink::faint, line) + "\n");
+    };
   guarded([&] {
     dispatch(trimmed(entry));
     if (timed && times_) print(terminal_.paint(Terminal::Ink::faint, time_since(start)) + "\n");
@@ -92,26 +79,28 @@ void Shell::execute(const std::string& entry) {
 
 void Shell::guarded(const std::function<void()>& step) {
   progress_.clear();
-  Work::reset();
-  std::optional<Diagnostic> failure;
+  has_told_error_ = false;
   try {
     step();
+  } catch (const ModelError& error) {
+    if (!has_told_error_) report(error.problems().front());
   } catch (const Error& error) {
-    failure = error.diagnostic;
-  } catch (const AlreadyReported&) {
-    if (workspace_.flush())
-      failure = Diagnostic{.message = "this net has an error, which was shown when it was first used"};
+    report(problem_of(error.diagnostic, {}));
   } catch (const Interrupted&) {
     progress_.clear();
     std::fputs("interrupted\n", stderr);
   } catch (const std::bad_alloc&) {
-    failure = Diagnostic{.code = Code::limit, .message = "the machine ran out of memory"};
+    report({.code = "limit", .message = "the machine ran out of memory"});
   } catch (const std::exception& error) {
-    failure = Diagnostic{.message = error.what()};
+    report({.code = "value", .message = error.what()});
   }
   context_.cancelled = false;
-  workspace_.flush();
-  if (failure) workspace_.report(*failure);
+}
+
+void Shell::report(const Problem& problem) {
+  if (problem.is_error()) has_failed = has_told_error_ = true;
+  progress_.clear();
+  std::fputs(problem_text(problem, Terminal::of(STDERR_FILENO)).c_str(), stderr);
 }
 
 bool Shell::is_command(std::string_view line) { return find_action(command_word(line)) != nullptr; }
@@ -121,7 +110,7 @@ const Shell::Action* Shell::find_action(std::string_view word) {
   std::size_t count = 0;
   for (const auto& action : actions()) {
     if (action.name == word) return &action;
-    if (action.name.starts_with(word) && ++count == 1) found = &action;
+    if (action.name.starts_with(word) && !action.name.ends_with('!') && ++count == 1) found = &action;
   }
   return count == 1 ? found : nullptr;
 }
@@ -133,37 +122,18 @@ void Shell::dispatch(const std::string& entry) {
       return action->run(*this, trimmed(entry.substr(word.size() + 1)));
     std::vector<std::string> names;
     for (const auto& action : actions()) names.push_back(":" + std::string(action.name));
-    throw with_suggestion({Code::unbound, fmt::format("there is no command `:{}`", word)}, ":" + word, names,
-                          {})
+    throw unknown_word(fmt::format("there is no command `:{}`", word), ":" + word, names)
         .hint("`:help` lists them");
   }
-  const auto kind = syntax::classify_entry(entry);
-  if (kind == syntax::Entry::expression || kind == syntax::Entry::wrong_expression) return evaluate(entry);
-  workspace_.enter(kind == syntax::Entry::lacks_semicolon ? with_semicolon(entry) : entry,
-                   [&](const Result& result) { print(result_text(result, terminal_)); });
+  workspace_.enter(
+      entry, [&](const Answer& answer) { print(answer); }, context_);
 }
 
-void Shell::evaluate(const std::string& text) {
-  auto& session = workspace_.session();
-  const auto scope = session.file().scope();
-  const auto expr = syntax::parse_expression(session.sources.add("<input>", text));
-  const std::string written(session.sources.text(expr.span));
-  try {
-    return print(value_text(Evaluator().evaluate(expr, scope)));
-  } catch (const Error& error) {
-    const auto code = error.diagnostic.code;
-    if (code != Code::query && code != Code::unbound) throw;
-    const auto* call = expr.as<syntax::Call>();
-    const auto* word = expr.as<syntax::Word>();
-    if (code == Code::unbound && (call != nullptr || word != nullptr) &&
-        Program::find_net(call != nullptr ? call->callee.text : word->text, scope))
-      return print(result_text(session.runner.show(net(written)), terminal_));
-    if (code == Code::unbound && !has_current_net()) throw;
-  }
-  print(result_text(session.runner.ask(net(), expr, scope), terminal_));
-  const auto subject =
-      chosen_.empty() ? syntax::spell_identifier(session.file().last_net->name.text.text()) : chosen_;
-  workspace_.note_query(fmt::format("query {} : {};", subject, written));
+Error Shell::unknown_word(std::string message, const std::string& word, std::span<const std::string> known) {
+  Error error(Code::unbound, std::move(message));
+  if (const auto nearest = nearest_word(word, known))
+    error.diagnostic.hints.push_back(fmt::format("did you mean `{}`?", *nearest));
+  return error;
 }
 
 void Shell::print(std::string_view text) {
@@ -174,21 +144,6 @@ void Shell::print(std::string_view text) {
     has_quit = true;
     throw;
   }
-}
-
-InstancePtr Shell::net(const std::string& text) {
-  auto& session = workspace_.session();
-  if (text.empty() && !has_current_net())
-    throw Error(Code::unbound, "there is no current net")
-        .hint("declare one, `:load` a file, or choose one with `:use NET(arguments)`");
-  auto instance = session.net(text.empty() ? chosen_ : text, "<input>");
-  if (!evidence_path_.empty() && instance->title() == evidence_net_)
-    session.observe(instance, evidence_path_);
-  return instance;
-}
-
-Factors::Surroundings Shell::context() {
-  return {workspace_.session(), [this] { return net(); }, terminal_};
 }
 
 void Shell::with_switch(bool& setting, std::string_view name, const std::string& entry) {
@@ -215,26 +170,8 @@ Completions Shell::complete(std::string_view before_cursor) {
     start = static_cast<std::ptrdiff_t>((in_string ? line.rfind('"') : line.find(' ')) + 1);
     words = paths_from(line.substr(start));
   } else {
-    words = syntax::reserved_words();
+    guarded([&] { words = workspace_.words(); });
     for (const auto& name : factors_.names()) words.push_back(name);
-    for (const auto& builtin : builtins()) words.emplace_back(builtin.name);
-    for (const auto group : {syntax::box_kinds(), syntax::query_forms()})
-      words.insert(words.end(), group.begin(), group.end());
-    guarded([&] {
-      const auto& file = workspace_.session().file();
-      file.values.list(SIZE_MAX, words);
-      file.nets.list(SIZE_MAX, words);
-      file.types.list(SIZE_MAX, words);
-      file.vars.list(SIZE_MAX, words);
-      if (!has_current_net()) return;
-      const auto current = net();
-      for (const auto& variable : current->sequent().names) {
-        words.emplace_back(variable.name.base().text());
-        for (std::uint32_t i = 0;
-             !variable.sort.is_range() && !variable.sort.is_quantum() && i < variable.sort.size(); ++i)
-          words.push_back(variable.sort.label(i).text());
-      }
-    });
   }
   const auto typed = line.substr(start);
   std::erase_if(words, [&](const std::string& word) { return !word.starts_with(typed); });

@@ -1,19 +1,21 @@
 #pragma once
 
-#include "api/workspace.hpp"
+#include <optional>
+#include <span>
+
 #include "apps/repl/factors.hpp"
 #include "apps/repl/line_editor.hpp"
-#include "proofnet/reduction.hpp"
-#include "qpn/context.hpp"
-#include "write/emit/stage.hpp"
+#include "base/diagnostic.hpp"
+#include "qpn/workspace.hpp"
 #include "write/render/progress.hpp"
+#include "write/render/terminal.hpp"
 
 namespace qpn::repl {
 
 /// Carries out what is entered: declarations, expressions and commands.
 class Shell {
  public:
-  Shell(SessionOptions options, Context& context);
+  Shell(const ModelOptions& options, Context& context);
 
   /// Reports any error or interruption, and keeps the state.
   void execute(const std::string& entry);
@@ -38,46 +40,45 @@ class Shell {
   static const Action* find_action(std::string_view word);
 
   // In shell.cpp
-  SessionOptions with_reports(SessionOptions options);
   void guarded(const std::function<void()>& step);
+  void report(const Problem& problem);
+  static Error unknown_word(std::string message, const std::string& word, std::span<const std::string> known);
   void dispatch(const std::string& entry);
-  void evaluate(const std::string& text);
   void print(std::string_view text);
-  bool has_current_net() { return !chosen_.empty() || workspace_.session().file().last_net != nullptr; }
-  InstancePtr net(const std::string& text = "");
-  Factors::Surroundings context();
+  void print(const Answer& answer) { print(answer.text({terminal_.has_colour, terminal_.has_bars})); }
+  void say(const std::string& line) { print(printable(line) + "\n"); }
+  Net net(const std::string& text = "") { return workspace_.net(text, context_); }
   /// With text, runs it with the switch on; without, turns the switch.
   void with_switch(bool& setting, std::string_view name, const std::string& entry);
 
   // In actions.cpp
-  void load(const std::string& path, const std::string& noise = "");
   void tell_current_net();
-  void list();
+  void save(const std::string& path, bool overwrite);
+  void type(const std::string& net_text);
   void document(const std::string& name);
-  void show_stage(Stage stage, const std::string& net_text);
+  void show_stage(const std::string& stage, const std::string& net_text);
   void step(const std::string& count_text);
   void draw(const std::string& arguments);
+  void kraus(const std::string& net_text);
   void help();
 
   Context& context_;
-  const ProgramOptions given_;
+  const ModelOptions given_;
   const Terminal terminal_;
   Progress progress_;
   Workspace workspace_;
-  Factors factors_;
-  /// What `:use` chose; if empty, the last net without parameters.
-  std::string chosen_;
-  /// The net of the command line's evidence file, and that file.
-  std::string evidence_net_, evidence_path_;
+  Factors factors_{workspace_, context_};
   bool explains_ = false;
   bool times_ = false;
+  /// Whether the entry in hand has had an error shown.
+  bool has_told_error_ = false;
 
   /// What `:draw` draws: the last stage shown, or the reduction under way.
-  InstancePtr shown_net_;
+  std::optional<Net> shown_net_;
   /// The net that was the current one then.
-  InstancePtr shown_under_;
-  Stage shown_stage_ = Stage::net;
-  std::optional<Reduction> reduction_;
+  std::optional<Net> shown_under_;
+  std::string shown_stage_ = "net";
+  std::optional<Stepper> stepper_;
   std::size_t steps_taken_ = 0;
 };
 

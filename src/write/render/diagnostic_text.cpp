@@ -10,8 +10,8 @@ namespace {
 
 using Ink = Terminal::Ink;
 
-/// The place, its line, and a mark under its first line's part. A long line is cut round the mark.
-std::string excerpt(Span span, char mark, const Sources& sources, Terminal terminal) {
+std::optional<Place> place_of(Span span, const Sources& sources) {
+  if (!sources.has(span)) return std::nullopt;
   constexpr std::size_t context = 60;
   const auto& file = sources.file(span.file);
   const auto position = file.position(span.begin);
@@ -26,33 +26,50 @@ std::string excerpt(Span span, char mark, const Sources& sources, Terminal termi
   const auto before = (first > 0 ? "..." : "") + printable(line.substr(first, begin - first));
   const auto marked = printable(line.substr(begin, end - begin));
   const auto after = printable(line.substr(end, last - end)) + (last < line.size() ? "..." : "");
+  return Place{file.path(), position.line, position.column, span.begin, span.end, before, marked, after};
+}
 
-  const auto number = std::to_string(position.line);
+/// The place, its line, and a mark under its part of that.
+std::string excerpt(const std::optional<Place>& place, char mark, Terminal terminal) {
+  if (!place) return "";
+  const auto number = std::to_string(place->line);
   const std::string margin(number.size(), ' ');
   const auto rule = [&](std::string_view left) {
     return terminal.paint(Ink::accent, fmt::format(" {} |", left));
   };
   return fmt::format(" {}{} {}:{}:{}\n{} {}{}{}\n{} {}{}\n", margin, terminal.paint(Ink::accent, "-->"),
-                     printable(file.path()), position.line, position.column, rule(number), before, marked,
-                     after, rule(margin), std::string(width_of(before), ' '),
+                     printable(place->file), place->line, place->column, rule(number), place->before,
+                     place->marked, place->after, rule(margin), std::string(width_of(place->before), ' '),
                      terminal.paint(mark == '^' ? Ink::error : Ink::accent,
-                                    std::string(std::max<std::size_t>(width_of(marked), 1), mark)));
+                                    std::string(std::max<std::size_t>(width_of(place->marked), 1), mark)));
 }
 
 }  // namespace
 
-std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal) {
-  auto text = fmt::format(
-      "{}: {}\n",
-      terminal.paint(diagnostic.severity == Severity::error ? Ink::error : Ink::accent,
-                     fmt::format("{}[{}]", name_of(diagnostic.severity), name_of(diagnostic.code))),
-      terminal.paint(Ink::bold, printable(diagnostic.message)));
-  if (diagnostic.span.known()) text += excerpt(diagnostic.span, '^', sources, terminal);
-  for (const auto& related : diagnostic.related) {
-    text += fmt::format("{}: {}\n", terminal.paint(Ink::accent, "note"), printable(related.message));
-    if (related.span.known()) text += excerpt(related.span, '-', sources, terminal);
-  }
-  for (const auto& hint : diagnostic.hints)
+Problem problem_of(const Diagnostic& diagnostic, const Sources& sources) {
+  Problem problem{.severity = std::string(name_of(diagnostic.severity)),
+                  .code = std::string(name_of(diagnostic.code)),
+                  .message = diagnostic.message,
+                  .place = place_of(diagnostic.span, sources),
+                  .hints = diagnostic.hints};
+  for (const auto& related : diagnostic.related)
+    problem.related.push_back({related.message, place_of(related.span, sources)});
+  if (const auto& fix = diagnostic.fix)
+    if (auto place = place_of(fix->span, sources))
+      problem.fix = {fix->title, std::move(*place), fix->replacement};
+  return problem;
+}
+
+std::string problem_text(const Problem& problem, Terminal terminal) {
+  auto text = fmt::format("{}: {}\n{}",
+                          terminal.paint(problem.is_error() ? Ink::error : Ink::accent,
+                                         fmt::format("{}[{}]", problem.severity, problem.code)),
+                          terminal.paint(Ink::bold, printable(problem.message)),
+                          excerpt(problem.place, '^', terminal));
+  for (const auto& related : problem.related)
+    text += fmt::format("{}: {}\n{}", terminal.paint(Ink::accent, "note"), printable(related.message),
+                        excerpt(related.place, '-', terminal));
+  for (const auto& hint : problem.hints)
     text += fmt::format("{}: {}\n", terminal.paint(Ink::accent, "hint"), printable(hint));
   return text;
 }

@@ -4,13 +4,20 @@
 
 #include "base/diagnostic.hpp"
 #include "base/sources.hpp"
+#include "qpn/problem.hpp"
 #include "query/result.hpp"
 #include "write/render/terminal.hpp"
 
 namespace qpn {
 
+/// A diagnostic with its places looked up, so that it needs the sources no longer.
+Problem problem_of(const Diagnostic& diagnostic, const Sources& sources);
+
 /// The message, each place with its source line, and the hints.
-std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal);
+std::string problem_text(const Problem& problem, Terminal terminal);
+inline std::string diagnostic_text(const Diagnostic& diagnostic, const Sources& sources, Terminal terminal) {
+  return problem_text(problem_of(diagnostic, sources), terminal);
+}
 
 /// An aligned table, or one line for a plain number.
 std::string result_text(const Result& result, Terminal terminal);
@@ -18,8 +25,11 @@ std::string result_text(const Result& result, Terminal terminal);
 std::string value_text(const Value& value);
 
 /// The report of `--format json`. `members` is the text of any further members, each after a comma.
-std::string report_json(std::span<const Diagnostic> diagnostics, const Sources& sources,
-                        std::span<const Result> results, std::string_view members = "");
+std::string report_json(std::span<const Problem> problems, std::span<const Result> results,
+                        std::string_view members = "");
+
+/// Whether there is one result, or one for each point of a sweep of one query.
+bool is_one_query(std::span<const Result> results);
 
 /// One table for all the results, with a column for each name and loop variable.
 std::string results_csv(std::span<const Result> results);

@@ -12,8 +12,6 @@ namespace {
 /// Writes as it goes, since a result may have millions of numbers.
 class Json {
  public:
-  explicit Json(const Sources& sources) : sources_(sources) {}
-
   template <class Item>
   void list(std::size_t count, const Item& item, std::string_view brackets = "[]") {
     text += brackets[0];
@@ -41,13 +39,13 @@ class Json {
                    item.number()->imag());
   }
 
-  void diagnostic(const Diagnostic& error) {
-    text += fmt::format(R"({{"severity": "{}", "code": "{}")", name_of(error.severity), name_of(error.code));
-    message(error.message, error.span);
+  void problem(const Problem& error) {
+    text += fmt::format(R"({{"severity": "{}", "code": "{}")", error.severity, error.code);
+    message(error.message, error.place);
     key("related");
     list(error.related.size(), [&](std::size_t i) {
       text += '{';
-      message(error.related[i].message, error.related[i].span);
+      message(error.related[i].message, error.related[i].place);
       text += '}';
     });
     key("hints");
@@ -113,16 +111,14 @@ class Json {
     list(all.size(), [&](std::size_t i) { string(all[i].name.text()); });
   }
 
-  void message(const std::string& content, Span span) {
+  void message(const std::string& content, const std::optional<Place>& place) {
     member("message", content);
-    if (!span.known()) {
+    if (!place) {
       text += R"(, "file": null, "line": null, "column": null)";
       return;
     }
-    const auto& file = sources_.file(span.file);
-    const auto position = file.position(span.begin);
-    member("file", file.path());
-    text += fmt::format(R"(, "line": {}, "column": {})", position.line, position.column);
+    member("file", place->file);
+    text += fmt::format(R"(, "line": {}, "column": {})", place->line, place->column);
   }
 
   void item(const Items& items, std::size_t place) {
@@ -180,17 +176,15 @@ class Json {
       case Result::Layout::none: return;
     }
   }
-
-  const Sources& sources_;
 };
 
 }  // namespace
 
-std::string report_json(std::span<const Diagnostic> diagnostics, const Sources& sources,
-                        std::span<const Result> results, std::string_view members) {
-  Json json(sources);
+std::string report_json(std::span<const Problem> problems, std::span<const Result> results,
+                        std::string_view members) {
+  Json json;
   json.text = R"({"diagnostics": )";
-  json.list(diagnostics.size(), [&](std::size_t i) { json.diagnostic(diagnostics[i]); });
+  json.list(problems.size(), [&](std::size_t i) { json.problem(problems[i]); });
   json.text += ",\n \"results\": ";
   json.list(results.size(), [&](std::size_t i) { json.result(results[i]); });
   return std::move(json.text.append(members).append("}\n"));

@@ -130,9 +130,14 @@ class Rows {
 
 }  // namespace
 
+bool is_one_query(std::span<const Result> results) {
+  return results.size() == 1 || std::ranges::all_of(results, [&](const Result& result) {
+           return !result.sweep.empty() && result.span == results[0].span && result.query == results[0].query;
+         });
+}
+
 std::string results_csv(std::span<const Result> results) {
-  const bool has_several =
-      std::ranges::any_of(results, [&](const Result& result) { return result.span != results[0].span; });
+  const bool has_several = !is_one_query(results);
   const auto each_row = [&](const std::function<void(std::span<const Cell>)>& visit) {
     Rows rows(visit);
     for (const auto& result : results) rows.add(result, has_several);

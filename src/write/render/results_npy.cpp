@@ -63,8 +63,7 @@ Axes sweep_axes(std::span<const Result> results) {
 }  // namespace
 
 std::string results_npy(std::span<const Result> results) {
-  if (results.empty() ||
-      std::ranges::any_of(results, [&](const Result& result) { return result.span != results[0].span; }))
+  if (results.empty() || !is_one_query(results))
     throw not_an_array("it takes exactly one query, which `-q` can give");
   const bool is_real =
       std::ranges::none_of(results, [](const Result& result) { return result.values.is_complex(); });

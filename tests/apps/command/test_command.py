@@ -28,6 +28,8 @@ class Options(CommandTest):
             [BELL, BELL],
             [BELL, "--emit", "x"],
             [BELL, "-o", "a.png"],
+            [BELL, "-o", "a.qpn"],
+            [BELL, "--emit", "qbn", "-o", "a.XDSL"],
             [BELL, "-D", "n"],
         ):
             with self.subTest(words):
@@ -76,6 +78,15 @@ class Options(CommandTest):
         saved = b"\xef\xbb\xbf" + SWEEP.replace("\n", "\r\n\r\n").replace("; ", ";\t").rstrip().encode()
         self.assertEqual(self.report(self.write("Saved Here.QPN", saved))["results"], clean)
 
+    def test_a_list_is_one_query(self):
+        self.assert_near(self.report(BELL, "-q", "[P(X = 1), 2]", "-q", "3")["results"], [{"values": [[0.5, 2]]}, {}])
+
+    def test_an_unknown_extension_lists_the_known_ones(self):
+        shown = self.qpnc(self.write("asia.dsl", "net asia { HEADER = { ID = asia; }; };"), status=1).stderr
+        self.assertRegex(shown, r"(?s)^error\[import\].*\.qpn, \.bif, .*\.qasm")
+        self.qpnc(self.write("sweep.txt", SWEEP))
+        self.assertIn("error[syntax]", self.qpnc(self.write("slip.txt", SWEEP + "const"), status=1).stderr)
+
     def test_unreadable_input_is_one_error(self):
         for path in ("missing.qpn", ".", self.write("latin.qpn", b"// caf\xe9\n")):
             with self.subTest(path):
@@ -123,6 +134,37 @@ class Output(CommandTest):
         kept = self.write("kept.json", "precious")
         self.qpnc(BELL, "-q", "P(X)", "-q", "P(Z)", "-o", kept, status=1)
         self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["precious"])
+
+    def test_an_input_is_never_replaced(self):
+        part, main = self.write("part.qpn", SWEEP), self.write("main.qpn", 'import "part.qpn";')
+        (self.folder / "link.qpn").symlink_to(part)
+        for output in ("main.qpn", "./part.qpn", "link.qpn"):
+            words = ("--net", "pick(0)", "--emit", "qbn", "-o", output)
+            self.assertIn("is an input", self.qpnc(main, *words, status=1).stderr)
+        with open(part) as text:
+            self.qpnc("-", "--format", "csv", "-o", part, stdin=text, status=1)
+        self.assertEqual((part.read_text(), main.read_text()), (SWEEP, 'import "part.qpn";'))
+
+    def test_check_writes_nothing(self):
+        kept = self.write("kept.json", "precious")
+        for output in (kept, "new.txt", "new.csv"):
+            self.qpnc(BELL, "--check", "-o", output)
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["precious"])
+
+    def test_a_stream_is_appended_to(self):
+        log = self.write("log", "first\n")
+        with open(log, "a") as stream:
+            for _ in range(2):
+                self.qpnc(BELL, "-q", "1", "-o", "/dev/stdout", stdout=stream)
+            self.qpnc(BELL, "-q", "2", "-o", f"/dev/fd/{stream.fileno()}", pass_fds=[stream.fileno()])
+        self.assertEqual(log.read_text(), "first\nchsh : 1 = 1\nchsh : 1 = 1\nchsh : 2 = 2\n")
+
+    def test_a_failed_query_leaves_the_csv_of_the_others(self):
+        words = (BELL, "-q", "P(X)", "-q", "P(Z)", "-q", "P(Y)", "--format", "csv")
+        shown = self.qpnc(*words, status=1).stdout
+        self.assertEqual(len(shown.splitlines()), 5)
+        self.qpnc(*words, "-o", "new.csv", status=1)
+        self.assertEqual((self.folder / "new.csv").read_text(), shown)
 
     def test_output_with_nowhere_to_go_is_one_error(self):
         reader, writer = os.pipe()

@@ -37,6 +37,21 @@ class Piped(CommandTest):
         self.assertIn("coin : P(X = 1) = 0.4\n", self.talk(typed, status=1))
         self.assertEqual(self.qpnc("out/saved.qpn").stdout, "coin : P(X = 1) = 0.4\n")
 
+    def test_save_replaces_only_its_own_files(self):
+        other, part = self.write("other.qpn", "// precious\n"), self.write("part.qpn", "const scale = 2;\n")
+        self.talk(COIN + ":save other.qpn\n", status=1)
+        self.talk('import "part.qpn";\n:save! part.qpn\n', status=1)
+        self.assertEqual((other.read_text(), part.read_text()), ("// precious\n", "const scale = 2;\n"))
+        self.talk(":load part.qpn\nconst more = 3;\n:save part.qpn\n:sa part.qpn\n:save! other.qpn\n")
+        self.assertEqual({other.read_text(), part.read_text()}, {"const scale = 2;\nconst more = 3;\n"})
+
+    def test_redefining_an_imported_constant_says_whom_it_reaches(self):
+        self.write("coin.qpn", COIN)
+        typed = 'import "coin.qpn";\nconst twice = 2 * p;\nconst p = 0.5;\ntwice\nquery coin : P(X = 1);\n:reload\ntwice\n'
+        done = self.qpnc(input=typed)
+        self.assertEqual(done.stdout, "1\ncoin : P(X = 1) = 0.25\n1\n")
+        self.assertIn("`coin.qpn` declares still uses its own `p`", done.stderr)
+
     def test_inspecting(self):
         shown = self.talk(
             ":list\n:type devices\n:doc polarizer\n:doc linspace\n:use devices\nP(A = 0 | X = 0, Y = 1)\n:qbn\n",

@@ -7,7 +7,7 @@
 namespace qpn {
 namespace {
 
-std::string json_of(const Result& result) { return report_json({}, Sources(), {&result, 1}); }
+std::string json_of(const Result& result) { return report_json({}, {&result, 1}); }
 
 bool has(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
 
@@ -71,7 +71,8 @@ TEST_CASE("warnings and notes are shown as such, and are no errors") {
   CHECK(diagnostics.empty());
   REQUIRE(diagnostics.remarks().size() == 2);
   CHECK(diagnostic_text(diagnostics.remarks()[0], Sources(), {}) == "warning[import]: a row is off\n");
-  CHECK(has(report_json(diagnostics.remarks(), Sources(), {}), R"("severity": "note")"));
+  const auto note = problem_of(diagnostics.remarks()[1], Sources());
+  CHECK(has(report_json({&note, 1}, {}), R"("severity": "note")"));
 }
 
 }  // namespace
