@@ -19,6 +19,9 @@ struct Context {
   std::size_t steps = std::size_t{1} << 28U;
   /// Is called now and then during long work, on one thread at a time, with the share that is done.
   std::function<void(double share)> progress;
+  /// Is called now and then, on the calling thread, during work whose end is not known. A search tells its
+  /// best so far.
+  std::function<void(const std::string& line)> status;
   /// Is given lines for people on what was pruned and planned, and on what each stage took.
   std::function<void(const std::string& line)> explain;
   /// Is asked about 20 times a second, on the calling thread. True stops the call, as `cancelled` does.

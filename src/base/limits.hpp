@@ -16,6 +16,8 @@ inline constexpr std::size_t depth = 5000;
 inline constexpr std::size_t event_rows = std::size_t{1} << 23U;
 /// Queries and asserts in one run, with every loop unrolled.
 inline constexpr std::size_t commands = 1'000'000;
+/// Real numbers that one search may vary, with two for each complex entry of a box.
+inline constexpr std::size_t unknown_numbers = 2'000'000;
 /// Errors after which the check of a file stops.
 inline constexpr std::size_t errors = 500;
 /// Bytes of one file, after decompression.

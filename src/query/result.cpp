@@ -52,6 +52,7 @@ Extra extra_of(std::string name, std::span<const Setting> settings) {
 
 std::string full_text(const Value& value, int digits) {
   if (const auto* number = value.number(); number != nullptr && !value.label()) {
+    if (number->imag() == 0 && digits == 0) return fmt::format("{}", number->real());
     if (number->imag() == 0) return fmt::format("{:.{}g}", number->real(), digits);
     if (number->real() == 0) return fmt::format("{:.{}g}i", number->imag(), digits);
     return fmt::format("{:.{}g}{:+.{}g}i", number->real(), digits, number->imag(), digits);

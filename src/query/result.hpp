@@ -103,7 +103,8 @@ Result plain_result(const Value& value, std::string heading = "value");
 /// Settings as the parts of an extra, with a column for each.
 Extra extra_of(std::string name, std::span<const Setting> settings);
 
-/// Like `Value::text`, but however long, and to so many significant digits.
+/// Like `Value::text`, but however long, and to so many significant digits; with 0, to as many as read back
+/// exactly.
 std::string full_text(const Value& value, int digits = 6);
 
 }  // namespace qpn

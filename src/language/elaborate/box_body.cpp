@@ -7,16 +7,34 @@
 #include "language/elaborate/rows.hpp"
 #include "language/elaborate/sequent_names.hpp"
 #include "language/elaborate/table_writer.hpp"
-#include "proofnet/assemble/box_component.hpp"
 
 namespace qpn {
 namespace {
 
-void check_box_sequent(const Heading& heading) {
-  const auto& sequent = heading.sequent;
-  const auto error = [&](std::string message) {
-    return Error(Code::sequent, heading.net.sequent.span, std::move(message));
-  };
+class BoxNames : public SequentNames<RowNames> {
+ public:
+  explicit BoxNames(const Heading& heading) : SequentNames(heading.sequent.names), heading_(heading) {
+    for (const auto name : heading.sequent.outputs()) outputs_.push_back(index(name));
+  }
+
+  Named find(const Name& name, Span span) override {
+    const auto found = SequentNames::find(name, span);
+    heading_.observe(span, found.sort);
+    if (std::ranges::find(outputs_, found.id) != outputs_.end())
+      throw Error(Code::unbound, span,
+                  fmt::format("`{}` is an output of this box, so the box cannot read it", name.text()));
+    return found;
+  }
+
+ private:
+  const Heading& heading_;
+  std::vector<std::size_t> outputs_;
+};
+
+}  // namespace
+
+void check_box_sequent(const Sequent& sequent, Span span) {
+  const auto error = [&](std::string message) { return Error(Code::sequent, span, std::move(message)); };
   std::size_t positive_parts = 0, occurrences = 0;
   for (const auto part : sequent.parts()) {
     std::vector<FormulaId> open{part};
@@ -45,30 +63,8 @@ void check_box_sequent(const Heading& heading) {
     throw error("the names of a `box` must all differ").hint("give the output its own name, as in `q |- q'`");
 }
 
-class BoxNames : public SequentNames<RowNames> {
- public:
-  explicit BoxNames(const Heading& heading) : SequentNames(heading.sequent.names), heading_(heading) {
-    for (const auto name : heading.sequent.outputs()) outputs_.push_back(index(name));
-  }
-
-  Named find(const Name& name, Span span) override {
-    const auto found = SequentNames::find(name, span);
-    heading_.observe(span, found.sort);
-    if (std::ranges::find(outputs_, found.id) != outputs_.end())
-      throw Error(Code::unbound, span,
-                  fmt::format("`{}` is an output of this box, so the box cannot read it", name.text()));
-    return found;
-  }
-
- private:
-  const Heading& heading_;
-  std::vector<std::size_t> outputs_;
-};
-
-}  // namespace
-
 InstancePtr elaborate_box(Heading& heading, const syntax::BoxBody& body) {
-  check_box_sequent(heading);
+  check_box_sequent(heading.sequent, heading.net.sequent.span);
   const Signature signature(heading.sequent);
   std::vector<Named> inputs;
   for (const auto name : heading.sequent.inputs())
@@ -82,9 +78,7 @@ InstancePtr elaborate_box(Heading& heading, const syntax::BoxBody& body) {
     names.each_row(inputs, writer.most_rows(),
                    [&] { writer.add(evaluator.evaluate(body.expr, heading.scope)); });
   });
-  const auto table = std::make_shared<const Table>(std::move(writer).finish(inputs, heading.title));
-  return std::make_shared<const Instance>(box_component(heading.title, std::move(heading.sequent), table),
-                                          table);
+  return box_instance(std::move(heading.sequent), std::move(writer).finish(inputs, heading.title));
 }
 
 }  // namespace qpn

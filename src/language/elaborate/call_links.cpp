@@ -11,13 +11,6 @@
 namespace qpn {
 namespace {
 
-Shape shape_of(const Signature& signature) {
-  Shape shape;
-  for (const auto& input : signature.inputs) shape.add_input(input.sort);
-  for (const auto& output : signature.outputs) shape.add_output(output.sort);
-  return shape;
-}
-
 bool same_sorts(std::span<const Variable> a, std::span<const Variable> b) {
   return std::ranges::equal(a, b, {}, &Variable::sort, &Variable::sort);
 }
@@ -79,7 +72,7 @@ void Calls::emit(const Head& head, std::vector<Argument> inputs, const std::vect
       tables.push_back(instance ? instance->table : nullptr);
     }
     const auto table =
-        bindings_.shared(head.expr, merge_tables(variants.reads, tables, shape_of(*head.signature)));
+        bindings_.shared(head.expr, merge_tables(variants.reads, tables, head.signature->shape()));
     bindings_.add_box(table, variants.reads, inputs, outputs, span);
   });
 }

@@ -1,6 +1,7 @@
 #include "language/elaborate/instance.hpp"
 
 #include "base/ids.hpp"
+#include "proofnet/assemble/box_component.hpp"
 
 namespace qpn {
 
@@ -9,12 +10,24 @@ Signature::Signature(const Sequent& sequent) {
   for (const auto name : sequent.outputs()) outputs.push_back(sequent.names[index(name)]);
 }
 
+Shape Signature::shape() const {
+  Shape shape;
+  for (const auto& input : inputs) shape.add_input(input.sort);
+  for (const auto& output : outputs) shape.add_output(output.sort);
+  return shape;
+}
+
 Instance::Instance(ComponentPtr checked, TablePtr box_table)
     : component(std::move(checked)), table(std::move(box_table)), signature(component->sequent) {}
 
 const Qbn& Instance::qbn() const {
   if (!qbn_) qbn_ = std::make_unique<const Qbn>(qbn_of(*component));
   return *qbn_;
+}
+
+InstancePtr box_instance(Sequent sequent, Table table) {
+  const auto shared = std::make_shared<const Table>(std::move(table));
+  return std::make_shared<const Instance>(box_component(shared->title, std::move(sequent), shared), shared);
 }
 
 }  // namespace qpn

@@ -11,6 +11,9 @@ struct Signature {
   explicit Signature(const Sequent& sequent);
   std::vector<Variable> inputs;
   std::vector<Variable> outputs;
+
+  /// That of a box with these inputs and outputs.
+  [[nodiscard]] Shape shape() const;
 };
 
 /// A box, net or proof, checked for one list of arguments.
@@ -32,5 +35,8 @@ class Instance : public Object {
   mutable std::unique_ptr<const Qbn> qbn_;
 };
 using InstancePtr = std::shared_ptr<const Instance>;
+
+/// A net of one box, under the title of its table. The sequent is one that a `box` may have.
+InstancePtr box_instance(Sequent sequent, Table table);
 
 }  // namespace qpn

@@ -8,9 +8,9 @@
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 #include "base/limits.hpp"
+#include "qbn/table_text.hpp"
 #include "write/emit/emit.hpp"
 #include "write/emit/naming.hpp"
-#include "write/emit/table_text.hpp"
 
 namespace qpn {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "proofnet/sequent.hpp"
+#include "qbn/table_text.hpp"
 #include "write/emit/naming.hpp"
-#include "write/emit/table_text.hpp"
 
 namespace qpn {
 

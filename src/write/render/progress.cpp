@@ -7,17 +7,30 @@
 namespace qpn {
 
 void Progress::update(double share) {
-  using namespace std::chrono_literals;
   const auto now = Clock::now();
   if (share < share_) started_ = now;
   share_ = share;
   if (share >= 1) return clear();
-  if (share <= 0 || now - started_ < 1s || now - shown_ < 100ms) return;
+  if (share <= 0 || !is_due()) return;
   const double seconds_left = std::chrono::duration<double>(now - started_).count() * (1 - share) / share;
   const auto left = seconds_left < 100 ? fmt::format("{:.0f} s", seconds_left + 0.5)
                                        : fmt::format("{:.0f} min", seconds_left / 60);
-  std::fputs(fmt::format("\r{:3.0f}% done, about {} left\x1b[K", 100 * share, left).c_str(), stderr);
-  shown_ = now;
+  show(fmt::format("{:3.0f}% done, about {} left", 100 * share, left));
+}
+
+void Progress::update(const std::string& status) {
+  if (is_due()) show(status);
+}
+
+bool Progress::is_due() const {
+  using namespace std::chrono_literals;
+  const auto now = Clock::now();
+  return now - started_ >= 1s && now - shown_ >= 100ms;
+}
+
+void Progress::show(const std::string& line) {
+  std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
+  shown_ = Clock::now();
   is_showing_ = true;
 }
 

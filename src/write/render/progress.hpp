@@ -9,11 +9,15 @@ namespace qpn {
 class Progress {
  public:
   void update(double share);
+  void update(const std::string& status);
   /// Removes the line, and starts the clock again.
   void clear();
 
  private:
   using Clock = std::chrono::steady_clock;
+  [[nodiscard]] bool is_due() const;
+  void show(const std::string& line);
+
   Clock::time_point started_ = Clock::now();
   Clock::time_point shown_ = started_;
   double share_ = 0;

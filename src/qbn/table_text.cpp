@@ -1,4 +1,4 @@
-#include "write/emit/table_text.hpp"
+#include "qbn/table_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -46,9 +46,9 @@ std::string labels_at(std::span<const Sort> sorts, std::size_t position) {
   return fmt::to_string(fmt::join(labels, ", "));
 }
 
-class TableWriter {
+class ExpressionWriter {
  public:
-  TableWriter(const TableUse& use, std::span<const std::string> subjects, std::size_t indent)
+  ExpressionWriter(const TableUse& use, std::span<const std::string> subjects, std::size_t indent)
       : use_(use), shape_(use.table.shape), subjects_(subjects), kind_(choose_kind(use)), indent_(indent) {}
 
   std::string write() && {
@@ -215,7 +215,7 @@ std::string_view kind_of(const TableUse& use) {
 }
 
 std::string expression_of(const TableUse& use, std::span<const std::string> subjects, std::size_t indent) {
-  return TableWriter(use, subjects, indent).write();
+  return ExpressionWriter(use, subjects, indent).write();
 }
 
 }  // namespace qpn

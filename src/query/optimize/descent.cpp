@@ -1,0 +1,292 @@
+// Local minimization by NLopt: L-BFGS (Nocedal, 1980) where there is a gradient, and else BOBYQA (Powell,
+// 2009) or Subplex (Rowan, 1990). NLopt's tolerances are absolute, so it is run in rounds, each in units in
+// which the point is the origin, and the slope and the last round's move are 1.
+
+#include "query/optimize/descent.hpp"
+
+#include <nlopt.h>
+
+#include <exception>
+#include <memory>
+#include <numeric>
+#include <utility>
+
+namespace qpn::optimize {
+namespace {
+
+/// Methods that take no gradient, or that probe each coordinate in turn, suit no more coordinates than this.
+constexpr std::size_t few_coordinates = 200;
+
+class Descent {
+ public:
+  Descent(const Problem& problem, const Merit& merit, const Precision& precision, Point& point)
+      : problem_(problem),
+        merit_(merit),
+        precision_(precision),
+        point_(point),
+        bounds_(problem.coordinates),
+        trial_(point.size()),
+        gradient_(point.size()),
+        evaluations_left_(std::min<std::size_t>(2000 + 100 * point.size(), 20'000) *
+                          (precision.follows_kinks ? 4 : 1)) {}
+
+  void run() {
+    if (!measure()) return;
+    if (slope_ == 0 && (!merit_.gradient || problem_.plain_count == point_.size()))
+      descend_blindly(point_.size() <= few_coordinates ? NLOPT_LN_BOBYQA : NLOPT_LN_SBPLX);
+    if (!merit_.gradient) return;
+    follow_gradient();
+    // At a smooth minimum the slope falls with the root of the precision. At a kink it stays.
+    constexpr double kink = 1e-4;
+    constexpr int most_tries = 8;
+    if (!precision_.follows_kinks || point_.size() > few_coordinates) return;
+    for (int i = 0; i < most_tries && measure() && slope_ > kink * problem_.size_of(value_, 1); ++i) {
+      const double before = value_;
+      radius_ = std::pow(0.3, i + 1);
+      descend_blindly(NLOPT_LN_NELDERMEAD);
+      radius_ = 1e-3;
+      follow_gradient();
+      if (before - value_ <= negligible()) break;
+    }
+  }
+
+ private:
+  [[nodiscard]] double negligible() const {
+    return std::max(precision_.relative * std::abs(value_), precision_.absolute);
+  }
+
+  [[nodiscard]] bool has_run_away() const {
+    for (std::size_t i = 0; i < problem_.plain_count; ++i)
+      if (std::abs(point_[i]) > runaway_distance * problem_.coordinates[i].scale &&
+          std::isinf(point_[i] > 0 ? bounds_[i].high : bounds_[i].low))
+        return true;
+    return value_ < -runaway_value;
+  }
+
+  /// Finds the value and the gradient at the point, if it is defined.
+  bool measure() {
+    merit_.recentre(point_);
+    const auto value = merit_.value(point_);
+    if (!value) return false;
+    value_ = *value;
+    if (merit_.gradient) merit_.gradient(gradient_);
+    measure_slope();
+    return true;
+  }
+
+  /// The length of the gradient along the coordinates that are free to follow it.
+  void measure_slope() {
+    slope_ = 0;
+    for (std::size_t i = 0; i < point_.size(); ++i)
+      if (gradient_[i] > 0 ? point_[i] > bounds_[i].low : point_[i] < bounds_[i].high)
+        slope_ = std::hypot(slope_, gradient_[i] * bounds_[i].scale);
+  }
+
+  void follow_gradient() {
+    constexpr int most_rounds = 100;
+    bool has_walls = false;
+    for (int round = 0; round < most_rounds && evaluations_left_ > 0 && !has_run_away(); ++round) {
+      if (!measure()) break;
+      if (round % 8 == 1 && slope_ > 1e-2 * problem_.size_of(value_, 1)) equilibrate();
+      if (has_walls || met_error_) has_walls = find_walls();
+      if (!std::isfinite(slope_) || slope_ * radius_ <= negligible()) break;
+      const double before = value_;
+      unit_ = slope_ * radius_;
+      optimize(NLOPT_LD_LBFGS);
+      if (value_ == before) {
+        radius_ *= 1e-4;
+      } else if (before - value_ > negligible()) {
+        // A long move may be the start of a longer one.
+        const double moved = distance_moved();
+        radius_ = has_stalled_ ? 1e-3 * moved : moved;
+      } else if (!met_error_) {
+        break;
+      }
+    }
+    bounds_ = problem_.coordinates;
+  }
+
+  /// Shortens the unit of each number along which the function curves sharply. A time in seconds beside an
+  /// angle is more than L-BFGS can learn.
+  void equilibrate() {
+    if (problem_.plain_count > few_coordinates || point_.size() == 1) return;
+    Point nearby(point_.size());
+    trial_ = point_;
+    for (std::size_t i = 0; i < problem_.plain_count; ++i) {
+      const double widest = problem_.coordinates[i].scale;
+      const double step = 1e-6 * (point_[i] == 0 ? widest : std::min(widest, std::abs(point_[i])));
+      trial_[i] = bounds_[i].clamp(point_[i] + std::copysign(step, gradient_[i]));
+      if (trial_[i] != point_[i] && merit_.value(trial_)) {
+        merit_.gradient(nearby);
+        const double curvature = std::abs((nearby[i] - gradient_[i]) / (trial_[i] - point_[i]));
+        const double unit = 10 * std::sqrt(problem_.size_of(value_, 1) / curvature);
+        if (unit > 0) bounds_[i].scale = std::min(widest, unit);
+      }
+      trial_[i] = point_[i];
+    }
+    radius_ = std::max(radius_, 1e-2);
+    measure_slope();
+  }
+
+  [[nodiscard]] double distance_moved() const {
+    double distance = 0;
+    for (std::size_t i = 0; i < point_.size(); ++i)
+      distance = std::hypot(distance, (point_[i] - origin_[i]) / bounds_[i].scale);
+    return distance;
+  }
+
+  /// Takes for a bound each place where one coordinate, on its way downhill, meets an error: 1, for a
+  /// probability that was given no bounds. The others can then slide along it.
+  bool find_walls() {
+    constexpr int halvings = 50;
+    bool found = false;
+    trial_ = point_;
+    for (std::size_t i = 0; i < problem_.plain_count && problem_.plain_count <= few_coordinates; ++i) {
+      const auto is_defined = [&](double at) {
+        trial_[i] = at;
+        return merit_.value(trial_).has_value();
+      };
+      bounds_[i].low = problem_.coordinates[i].low;
+      bounds_[i].high = problem_.coordinates[i].high;
+      double inside = point_[i];
+      double outside = bounds_[i].clamp(inside - std::copysign(radius_ * bounds_[i].scale, gradient_[i]));
+      if (gradient_[i] != 0 && !is_defined(outside)) {
+        for (int step = 0; step < halvings; ++step) {
+          const double middle = std::midpoint(inside, outside);
+          (is_defined(middle) ? inside : outside) = middle;
+        }
+        (gradient_[i] > 0 ? bounds_[i].low : bounds_[i].high) = inside;
+        found = true;
+      }
+      trial_[i] = point_[i];
+    }
+    measure_slope();
+    return found;
+  }
+
+  void descend_blindly(nlopt_algorithm algorithm) {
+    unit_ = problem_.size_of(value_, 1);
+    optimize(algorithm);
+  }
+
+  void optimize(nlopt_algorithm algorithm) {
+    const std::size_t count = point_.size();
+    const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> optimizer(nlopt_create(algorithm, count),
+                                                                      nlopt_destroy);
+    if (!optimizer) throw std::bad_alloc();
+    optimizer_ = optimizer.get();
+    origin_ = point_;
+    base_ = mark_ = value_;
+    worst_ = since_mark_ = 0;
+    met_error_ = has_stalled_ = false;
+    Point lows(count), highs(count), moves(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      lows[i] = move_to(i, bounds_[i].low);
+      highs[i] = move_to(i, bounds_[i].high);
+    }
+    nlopt_set_min_objective(optimizer_, callback, this);
+    nlopt_set_lower_bounds(optimizer_, lows.data());
+    nlopt_set_upper_bounds(optimizer_, highs.data());
+    if (algorithm == NLOPT_LD_LBFGS) {
+      // Remembering a step costs four passes over the point at each later one.
+      nlopt_set_vector_storage(optimizer_, std::clamp<std::size_t>(2000 / count, 10, 40));
+      patience_ = 12;
+    } else {
+      nlopt_set_initial_step1(optimizer_, 1);
+      nlopt_set_xtol_abs1(optimizer_, std::max(precision_.relative, 1e-14));
+      patience_ = 100 + 30 * count;
+    }
+    double ignored = 0;
+    nlopt_optimize(optimizer_, moves.data(), &ignored);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  [[nodiscard]] double move_to(std::size_t i, double place) const {
+    return (place - origin_[i]) / (radius_ * bounds_[i].scale);
+  }
+
+  static double callback(unsigned count, const double* moves, double* gradient, void* data) {
+    auto& descent = *static_cast<Descent*>(data);
+    try {
+      return descent.evaluate({moves, count}, {gradient, gradient != nullptr ? count : 0});
+    } catch (...) {
+      // An exception must not pass through NLopt, which is written in C.
+      descent.failure_ = std::current_exception();
+      nlopt_force_stop(descent.optimizer_);
+      return 0;
+    }
+  }
+
+  double evaluate(std::span<const double> moves, std::span<double> gradient) {
+    // NLopt ends its line search before it notices a stop.
+    const bool has_stopped = nlopt_get_force_stop(optimizer_) != 0;
+    for (std::size_t i = 0; i < moves.size(); ++i) {
+      const auto& bounds = bounds_[i];
+      trial_[i] = i >= problem_.plain_count            ? origin_[i] + moves[i] * radius_ * bounds.scale
+                  : moves[i] <= move_to(i, bounds.low) ? bounds.low
+                  : moves[i] >= move_to(i, bounds.high)
+                      ? bounds.high
+                      : bounds.clamp(origin_[i] + moves[i] * radius_ * bounds.scale);
+    }
+    const bool is_finite = std::ranges::all_of(trial_, [](double x) { return std::isfinite(x); });
+    const auto value = has_stopped || !is_finite ? std::nullopt : merit_.value(trial_);
+    if (!has_stopped) note(value);
+    // So far from its origin, the units of a round no longer fit.
+    constexpr double far = 1e4;
+    if (value == value_ && std::ranges::any_of(moves, [](double move) { return std::abs(move) > far; }))
+      nlopt_force_stop(optimizer_);
+    if (!value) {
+      std::ranges::fill(gradient, 0);
+      return 2 * worst_ - (value_ - base_) / unit_ + 1;
+    }
+    if (!gradient.empty()) merit_.gradient(gradient);
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= radius_ * bounds_[i].scale / unit_;
+    const double scaled = std::clamp((*value - base_) / unit_, -runaway_value, runaway_value);
+    worst_ = std::max(worst_, scaled);
+    return scaled;
+  }
+
+  /// Keeps the best point, and ends a round that gains no more.
+  void note(std::optional<double> value) {
+    met_error_ = met_error_ || !value;
+    if (value && *value < value_) {
+      value_ = *value;
+      point_ = trial_;
+    }
+    if (mark_ - value_ > negligible()) {
+      mark_ = value_;
+      since_mark_ = 0;
+    }
+    has_stalled_ = ++since_mark_ > patience_;
+    evaluations_left_ -= evaluations_left_ > 0 ? 1 : 0;
+    if (has_stalled_ || evaluations_left_ == 0 || has_run_away()) nlopt_force_stop(optimizer_);
+  }
+
+  const Problem& problem_;
+  const Merit& merit_;
+  const Precision precision_;
+  /// The best so far, with `value_`.
+  Point& point_;
+  /// The problem's, within any walls.
+  std::vector<Coordinate> bounds_;
+  Point origin_, trial_, gradient_;
+  std::size_t evaluations_left_;
+  double value_ = 0, slope_ = 0;
+
+  // The round in hand: NLopt sees `(value - base_) / unit_`, at `(point - origin_) / (radius_ * scale)`.
+  nlopt_opt optimizer_ = nullptr;
+  double radius_ = 1, base_ = 0, unit_ = 1, worst_ = 0;
+  /// The value at the last gain that was not negligible.
+  double mark_ = 0;
+  std::size_t since_mark_ = 0, patience_ = 0;
+  bool met_error_ = false, has_stalled_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void descend(const Problem& problem, const Merit& merit, const Precision& precision, Point& point) {
+  Descent(problem, merit, precision, point).run();
+}
+
+}  // namespace qpn::optimize

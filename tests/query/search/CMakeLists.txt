@@ -1,0 +1,1 @@
+qpn_tests(search qpn_query)
