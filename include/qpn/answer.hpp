@@ -145,7 +145,8 @@ class Answer {
   std::shared_ptr<const Result> result_;
 };
 
-/// The bytes of a file of answers, in a format of the command: `text`, `json`, `csv`, `npy`, `svg`, `tikz`.
+/// The bytes of a file of answers, in a format of the command: `text`, `json`, `csv`, `npy`, `latex`, `svg`,
+/// `tikz`.
 std::string formatted(std::span<const Answer> answers, const std::string& format);
 
 /// The command's JSON report. The members of `emitted`, which is what `Net::emit` gives as JSON, are added.

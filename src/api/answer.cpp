@@ -13,6 +13,7 @@
 #include "qbn/qfactors.hpp"
 #include "write/draw/chart.hpp"
 #include "write/render/render.hpp"
+#include "write/tex/tex.hpp"
 
 namespace qpn {
 namespace {
@@ -166,6 +167,7 @@ std::string formatted(std::span<const Answer> answers, const std::string& format
   return checked([&] {
     return written(answers, [&](std::span<const Result> results) {
       if (format == "csv") return results_csv(results);
+      if (format == "latex") return results_latex(results);
       if (format == "npy") return results_npy(results);
       if (format == "svg" || format == "tikz") return chart(results, picture_named(format));
       throw Error(Code::output, fmt::format("answers are not written as `{}`", format));

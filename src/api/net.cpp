@@ -17,6 +17,13 @@ namespace {
 std::string emitted(const Component& component, const std::string& name, const std::string& format) {
   if (name == "steps" && format == "text") return steps_text(component);
   if (name == "steps" && format == "html") return steps_page(component);
+  if (name == "type" && format == "text") return type_text(component) + "\n";
+  if (name == "type" && format == "json")
+    return fmt::format("{{\"sequent\": {}}}", json_string(type_text(component)));
+  if (name == "sequent" && format == "text") return derivation_text(component);
+  if (name == "sequent" && format == "json")
+    return fmt::format("{{\"derivation\": {}}}", derivation_json(component));
+  if (name == "sequent" && (format == "tikz" || format == "latex")) return derivation_tex(component);
   if (name == "qbn" && format == "bif") return bif_text(component);
   static constexpr auto stages = std::to_array<std::string_view>({"net", "normal", "core", "qbn"});
   if (const auto* const found = std::ranges::find(stages, name); found != stages.end()) {
@@ -27,8 +34,8 @@ std::string emitted(const Component& component, const std::string& name, const s
   }
   throw Error(Code::output, fmt::format("there is no stage `{}` in the format `{}`", name, format))
       .hint(
-          "the stages are net, normal, core and qbn, as text, json, svg, dot or tikz; qbn as bif; and steps, "
-          "as text or html");
+          "the stages are net, normal, core and qbn, as text, json, svg, dot or tikz; qbn as bif; steps, "
+          "as text or html; type, as text or json; and sequent, as text, json or latex");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 
 namespace qpn {
@@ -77,9 +78,9 @@ class CycleSearch {
   CycleSearch(const ProofNet& net, bool follows_data)
       : graph_(net, follows_data), visits_(graph_.pair_count()) {}
 
-  /// The pairs of an alternating cycle, in no order, if one can be reached from this pair.
-  std::vector<Pair> from(Pair root) {
-    if (visits_[root].inner == no_vertex) enter(2 * root, no_vertex);
+  /// The pairs of an alternating cycle, in no order, if one can be reached from this vertex through its mate.
+  std::vector<Pair> from(Vertex root) {
+    if (visits_[pair_of(root)].inner == no_vertex) enter(root, no_vertex);
     while (!scans_.empty()) {
       const Vertex here = scans_.back().vertex;
       const Vertex there = graph_.neighbour(here, scans_.back().next++);
@@ -99,6 +100,12 @@ class CycleSearch {
       }
     }
     return {};
+  }
+
+  /// Whether the search has gone on from this vertex.
+  [[nodiscard]] bool is_outer(Vertex vertex) const {
+    const Visit& visit = visits_[pair_of(vertex)];
+    return visit.inner == mate(vertex) || (visit.inner == vertex && visit.blossom != pair_of(vertex));
   }
 
  private:
@@ -186,12 +193,20 @@ std::vector<Crossing> walk(const ProofNet& net, const std::vector<Pair>& pairs) 
 std::vector<Crossing> find_cycle(const ProofNet& net, bool follows_data) {
   CycleSearch search(net, follows_data);
   for (Pair edge = 0; edge < net.edge_count(); ++edge) {
-    if (const std::vector<Pair> pairs = search.from(edge); !pairs.empty()) return walk(net, pairs);
+    if (const std::vector<Pair> pairs = search.from(2 * edge); !pairs.empty()) return walk(net, pairs);
   }
   return {};
 }
 
 }  // namespace
+
+std::vector<bool> reached_downwards(const ProofNet& net, EdgeId start) {
+  CycleSearch search(net, false);
+  invariant(search.from(2 * index(start) + 1).empty(), "paths are sought only in a correct net");
+  std::vector<bool> reached(net.edge_count());
+  for (Pair edge = 0; edge < net.edge_count(); ++edge) reached[edge] = search.is_outer(2 * edge + 1);
+  return reached;
+}
 
 std::vector<Crossing> find_switching_cycle(const ProofNet& net) {
   std::vector<Crossing> any = find_cycle(net, false);

@@ -65,6 +65,7 @@ class FormulaWriter {
   [[nodiscard]] std::string_view connective(FormulaId formula) const {
     if (formulas_.kind(formula) == Formulas::Kind::atom) return {};
     if (formulas_.kind(formula) == Formulas::Kind::tensor) return notation_.tensor;
+    if (notation_.implies.empty()) return notation_.par;
     const bool from_input = formulas_.last_sign(formulas_.left(formula)) == Sign::negative;
     return from_input && formulas_.last_sign(formula) == Sign::positive ? notation_.implies : notation_.par;
   }
@@ -166,6 +167,28 @@ std::string spell(const Formulas& formulas, std::span<const FormulaId> conclusio
 std::string describe(const Formulas& formulas, FormulaId formula, std::span<const Variable> names,
                      std::size_t longest) {
   return spell(formulas, formula, plain_spelling(names), longest);
+}
+
+std::string quote(const Sequent& sequent, std::size_t longest) {
+  if (sequent.written.empty()) return describe(sequent, longest);
+  std::string text;
+  for (std::string_view rest = sequent.written; !rest.empty();) {
+    const auto through = [&](std::string_view end, std::size_t from) {
+      return std::min(rest.find(end, from), rest.size() - end.size()) + end.size();
+    };
+    const bool is_quoted = rest[0] == '`' || rest[0] == '"';
+    const std::size_t length = rest.starts_with("//")   ? std::min(rest.find_first_of("\r\n"), rest.size())
+                               : rest.starts_with("/*") ? through("*/", 2)
+                               : is_quoted              ? through(rest.substr(0, 1), 1)
+                                                        : 1;
+    const bool is_blank = !is_quoted && (length > 1 || static_cast<unsigned char>(rest[0]) <= ' ');
+    if (!is_blank || !text.ends_with(' ')) text += is_blank ? " " : rest.substr(0, length);
+    rest.remove_prefix(length);
+  }
+  const Spelling no_names;
+  FormulaWriter writer(sequent.formulas, no_names, longest);
+  writer.write(text);
+  return std::move(writer).finish();
 }
 
 std::string describe(const Sequent& sequent, std::size_t longest) {

@@ -12,6 +12,9 @@ struct Sequent {
   std::vector<Variable> names;
   Formulas formulas;
   std::vector<FormulaId> conclusions;
+  /// Its source text, if it has one, and whether that stands for no other sequent, as with parameters it may.
+  std::string written;
+  bool is_literal = false;
 
   /// The names with a negative occurrence, each once, from left to right.
   [[nodiscard]] std::vector<NameId> inputs() const;
@@ -30,6 +33,7 @@ using Spelling = std::function<std::string(NameId)>;
 struct Notation {
   std::string_view tensor = " * ";
   std::string_view par = " | ";
+  /// If empty, no par is written as an implication.
   std::string_view implies = " -o ";
   std::string_view positive;
   std::string_view negative = "-";
@@ -46,5 +50,7 @@ std::string spell(const Formulas& formulas, std::span<const FormulaId> conclusio
 std::string describe(const Formulas& formulas, FormulaId formula, std::span<const Variable> names,
                      std::size_t longest = 200);
 std::string describe(const Sequent& sequent, std::size_t longest = 200);
+/// The sequent on one line as its author wrote it, if anyone did, and else described.
+std::string quote(const Sequent& sequent, std::size_t longest = 200);
 
 }  // namespace qpn

@@ -137,7 +137,7 @@ void Batch::emit(const Model& model) {
   if (errors.empty())
     attempt(
         [&] { emitted_ = model.net(options_.net, context).emit(options_.emit, options_.format, context); });
-  if (!errors.empty() && is_picture(options_.format))
+  if (!errors.empty() && is_picture(options_.format) && options_.emit != "sequent")
     attempt([&] { emitted_ = model.draw_cycle(options_.format, options_.net, context).value_or(""); });
 }
 

@@ -7,12 +7,16 @@
 namespace qpn {
 namespace {
 
+/// Whether the text of a stage is a .qpn program.
+bool is_program(const std::string& stage) {
+  return stage == "net" || stage == "normal" || stage == "core" || stage == "qbn";
+}
+
 /// Fills in the format, and refuses combinations that CLI11 cannot express.
 void settle(Options& options) {
   if (options.format.empty()) {
     options.format = format_of_path(options.output);
-    if (options.format == "qpn")
-      options.format = options.emit.empty() || options.emit == "steps" ? "" : "text";
+    if (options.format == "qpn") options.format = is_program(options.emit) ? "text" : "";
     if (options.format.empty())
       throw CLI::ValidationError("-o", "qpnc does not write this output in a ." +
                                            extension_of(options.output) + " file; see --format");
@@ -34,6 +38,12 @@ void settle(Options& options) {
   refuse_if(format == "html" && options.emit != "steps", "--format html needs --emit steps");
   refuse_if(options.emit == "steps" && format != "text" && format != "html",
             "--emit steps is written as text or html");
+  refuse_if(options.emit == "type" && format != "text" && format != "json",
+            "--emit type is written as text or json");
+  refuse_if(options.emit == "sequent" && (format == "svg" || format == "dot"),
+            "--emit sequent is written as text, json or latex");
+  refuse_if(format == "latex" && !options.emit.empty() && options.emit != "sequent",
+            "--format latex is for results and for --emit sequent; a picture is --format tikz");
   refuse_if(options.check && format != "text" && format != "json",
             "--check has no result to write as " + format);
   if (options.files.empty() && !options.language_server) options.interactive = true;
@@ -86,7 +96,8 @@ void define_options(CLI::App& app, Options& options) {
   auto* check =
       app.add_flag("--check", options.check, "Check only, without running queries or writing files");
   auto* emit = app.add_option("--emit", options.emit, "Print a stage of the net instead of running queries")
-                   ->transform(CLI::IsMember({"net", "normal", "core", "qbn", "steps"}, CLI::ignore_case))
+                   ->transform(CLI::IsMember({"net", "normal", "core", "qbn", "steps", "type", "sequent"},
+                                             CLI::ignore_case))
                    ->excludes(query, check);
   auto* format = app.add_option("--format", options.format,
                                 "How to write the output; by default as -o's extension says, or as text")

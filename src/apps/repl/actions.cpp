@@ -43,12 +43,13 @@ std::span<const Shell::Action> Shell::actions() {
        for (const auto& heading : shell.workspace_.headings()) shell.say(heading);
        for (const auto& name : shell.factors_.names()) shell.say("factor " + name);
      }},
-    {"type", "[NET]", "show a net's sequent", [](Shell& shell, Text net) { shell.type(net); }},
+    {"type", "[NET]", "show a net's sequent, and the strongest that it has", [](Shell& shell, Text net) { shell.type(net); }},
     {"doc", "NAME", "show what a net, constant or function is for", [](Shell& shell, Text name) { shell.document(name); }},
     {"net", "[NET]", "show the proof-net, and start `:step` again", [](Shell& shell, Text net) { shell.show_stage("net", net); }},
     {"normal", "[NET]", "show the normal form", [](Shell& shell, Text net) { shell.show_stage("normal", net); }},
     {"core", "[NET]", "show the polarized core", [](Shell& shell, Text net) { shell.show_stage("core", net); }},
     {"qbn", "[NET]", "show the quantum Bayesian network", [](Shell& shell, Text net) { shell.show_stage("qbn", net); }},
+    {"sequent", "[NET]", "show a derivation of the net's sequent", [](Shell& shell, Text net) { shell.show_stage("sequent", net); }},
     {"step", "[N]", "reduce the current net's next cut, or the next N", [](Shell& shell, Text count) { shell.step(count); }},
     {"draw", "FILE", "draw the stage or step last shown, as .svg, .dot or .tex; .html has every step", [](Shell& shell, Text path) { shell.draw(path); }},
     {"factor", "[FACTOR]", "show a Q-factor; by default the current net's", [](Shell& shell, Text text) { shell.print(shell.factors_.show(text)); }},
@@ -92,6 +93,9 @@ void Shell::type(const std::string& net_text) {
     if (description.net_parameters.value_or(0) > 0) return say(description.heading);
   const auto subject = net(net_text);
   say(subject.title() + " : " + subject.sequent(whole_sequent));
+  const auto strongest = subject.emit("type", "text", context_);
+  if (strongest != subject.sequent(SIZE_MAX) + "\n")
+    say("  at its strongest: " + strongest.substr(0, strongest.size() - 1));
 }
 
 void Shell::document(const std::string& name) {

@@ -8,12 +8,14 @@
 #include <unordered_map>
 
 #include "proofnet/assemble/linearity.hpp"
+#include "proofnet/typing/strongest.hpp"
 
 namespace qpn {
 namespace {
 
 using Kind = Wiring::Statement::Kind;
 constexpr std::size_t longest_formula = 60;
+constexpr std::size_t longest_sequent = 100;
 
 /// Numbers the steps of a cycle, leaving out the middle of a long one.
 std::vector<Related> numbered(std::size_t count, const std::function<Related(std::size_t)>& step) {
@@ -106,12 +108,14 @@ class NetCycle {
       blame_comma(*comma, error);
     } else if (passages_.back().statement->kind == Kind::sequent) {
       blame_sequent(error);
+      offer_strongest(error);
     } else {
       blame_loop(error);
     }
     if (const Wiring::Wire* wire = fed_back_wire()) error.message += no_earlier_value(*wire);
-    error.related = numbered(passages_.size(), [&](std::size_t i) {
-      return Related{passages_[i].statement->span, explain(passages_[i])};
+    const std::vector<Passage> shown = steps();
+    error.related = numbered(shown.size(), [&](std::size_t i) {
+      return Related{shown[i].statement->span, explain(shown[i])};
     });
     return error;
   }
@@ -123,6 +127,24 @@ class NetCycle {
   [[nodiscard]] std::pair<std::string, std::string> names(const Passage& passage) const {
     const bool in_first = passage.is_dependence() ? passage.enters_at_use() : passage.in < passage.out;
     return {name(in_first ? passage.in : passage.out), name(in_first ? passage.out : passage.in)};
+  }
+
+  /// The passages, less those of a statement's further boxes that only hand a name on, as under a condition.
+  [[nodiscard]] std::vector<Passage> steps() const {
+    std::vector<Passage> kept;
+    const auto hands_on = [&](const Passage& passage) {
+      return wiring_.at(passage.in->wire).variable.name == wiring_.at(passage.out->wire).variable.name;
+    };
+    const auto holds = [](Span outer, Span inner) {
+      return outer.file == inner.file && outer.begin <= inner.begin && inner.end <= outer.end;
+    };
+    for (const Passage& passage : passages_) {
+      const Span span = passage.statement->span;
+      if (!kept.empty() && hands_on(passage) && holds(kept.back().statement->span, span)) continue;
+      if (!kept.empty() && hands_on(kept.back()) && holds(span, kept.back().statement->span)) kept.pop_back();
+      kept.push_back(passage);
+    }
+    return kept;
   }
 
   [[nodiscard]] const Wiring::Wire* fed_back_wire() const {
@@ -144,12 +166,15 @@ class NetCycle {
       return fmt::format("this type does not promise that the inputs {} and {} can be used together", a, b);
     }
     if (passage.enters_at_use() && passage.leaves_at_use())
-      return fmt::format("{} and {} are used together here", a, b);
+      return a == b ? fmt::format("two values of {} meet here", a)
+                    : fmt::format("{} and {} are used together here", a, b);
     const Component* callee = passage.statement->callee.get();
     const bool is_box = callee == nullptr || (callee->unrolled_links == 1 && callee->body.box_count() == 1);
-    if (is_box && passage.is_dependence()) return fmt::format("{} is computed from {} here", b, a);
-    const std::string type =
-        fmt::format("`{} : {}`", callee->title, describe(callee->sequent, longest_formula));
+    if (is_box && passage.is_dependence())
+      return a == b ? fmt::format("{} passes through here", a)
+                    : fmt::format("{} is computed from {} here", b, a);
+    const std::string type = fmt::format("`{} : {}`", callee->title, quote(callee->sequent, longest_sequent));
+    if (passage.is_dependence() && a == b) return fmt::format("{} may pass through {}", a, type);
     if (passage.is_dependence()) return fmt::format("{} may depend on {}, by the type {}", b, a, type);
     return fmt::format("{} and {} come from {}, which does not promise that they can be used together", a, b,
                        type);
@@ -191,7 +216,7 @@ class NetCycle {
     const auto [a, b] = names(passage);
     error.span = wiring_.span;
     error.message = fmt::format("`{}` does not have the type `{}`", component_.title,
-                                describe(component_.sequent, longest_formula));
+                                quote(component_.sequent, longest_sequent));
     const bool is_directed = std::ranges::all_of(passages_, &Passage::is_dependence);
     const auto in_sequent = [](const Passage& other) { return other.statement->kind == Kind::sequent; };
     if (is_directed && std::ranges::count_if(passages_, in_sequent) == 1) {
@@ -202,6 +227,24 @@ class NetCycle {
       error.hints.push_back(fmt::format(
           "to use {} and {} together, join them with `*` or list both on the left of `|-`", a, b));
     }
+  }
+
+  void offer_strongest(Diagnostic& error) const {
+    std::optional<StrongestSequent> strongest;
+    try {
+      if (wiring_.is_whole) strongest = strongest_sequent(component_, few_typing_steps);
+    } catch (const Error&) {
+      // A hint is not worth waiting for.
+      return;
+    }
+    if (!strongest) return;
+    const std::string text = source_text(strongest->sequent);
+    const std::string caveat =
+        strongest->keeps_order ? "" : ", which changes the order of its inputs or outputs";
+    if (text.size() <= longest_sequent)
+      error.hints.push_back(fmt::format("the strongest type that holds is `{}`{}", text, caveat));
+    if (component_.sequent.is_literal)
+      error.fix = Fix{"Write the strongest type that holds" + caveat, wiring_.span, text};
   }
 
   void blame_loop(Diagnostic& error) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "proofnet/assemble/cycle_error.hpp"
@@ -149,21 +150,47 @@ std::vector<WireId> NetBuilder::add_sequent(std::span<const WireId> inputs, std:
   return wires;
 }
 
+Built NetBuilder::join(std::span<const WireId> sequent_wires, Diagnostics& diagnostics) {
+  // A qubit that is used twice for want of an earlier value is a cycle too, and one mistake.
+  const auto explains_cycle = [&](const Wiring::Wire& wire) {
+    return wire.fed_back && wire.variable.sort.is_quantum() && wire.last_use != Wiring::no_port &&
+           wiring_.ports[wire.last_use].previous_use != Wiring::no_port;
+  };
+  if (std::ranges::any_of(wiring_.wires, explains_cycle)) return {};
+  ProofNet body = join_by_name(wiring_, sequent_wires);
+  ComponentPtr component =
+      make_component(std::move(wiring_.title), std::move(wiring_.sequent), std::move(body), wiring_.span);
+  const bool correct = component->cycle.empty();
+  if (!correct) diagnostics.report(cycle_error(*component, wiring_));
+  wiring_ = {};
+  return {std::move(component), correct};
+}
+
 Built NetBuilder::finish(std::span<const WireId> inputs, std::span<const Use> outputs,
                          Diagnostics& diagnostics, Span end) && {
   try {
     const std::vector<WireId> sequent_wires = add_sequent(inputs, outputs);
-    if (!check_linearity(wiring_, end, diagnostics)) return {};
-    ProofNet body = join_by_name(wiring_, sequent_wires);
-    ComponentPtr component =
-        make_component(std::move(wiring_.title), std::move(wiring_.sequent), std::move(body), wiring_.span);
-    const bool correct = component->cycle.empty();
-    if (!correct) diagnostics.report(cycle_error(*component, wiring_));
-    wiring_ = {};
-    return {std::move(component), correct};
+    const bool is_linear = wiring_.is_whole = check_linearity(wiring_, end, diagnostics);
+    Built built = join(sequent_wires, diagnostics);
+    return is_linear ? std::move(built) : Built();
   } catch (const Error& error) {
     diagnostics.report(error);
     return {};
+  }
+}
+
+void NetBuilder::check_remains(std::span<const WireId> inputs, std::span<const Use> outputs,
+                               Diagnostics& diagnostics) && {
+  wiring_.is_whole = false;
+  std::vector<bool> is_input(wiring_.wires.size());
+  for (const WireId input : inputs) is_input[index(input)] = true;
+  try {
+    for (const WireId wire : IdRange<WireId>{is_input.size()})
+      if (wiring_.at(wire).producer == Wiring::no_port && !is_input[index(wire)])
+        box(nullptr, {}, {&wire, 1}, wiring_.at(wire).span);
+    join(add_sequent(inputs, outputs), diagnostics);
+  } catch (const Error& error) {
+    diagnostics.report(error);
   }
 }
 

@@ -33,6 +33,10 @@ class NetBuilder {
   /// both. Those wires take the sequent's names. `end` is where a missing `discard` would be inserted.
   Built finish(std::span<const WireId> inputs, std::span<const Use> outputs, Diagnostics& diagnostics,
                Span end = {}) &&;
+  /// In place of `finish`, where mistakes have left statements out, and wires without a producer: reports a
+  /// cycle among the rest.
+  void check_remains(std::span<const WireId> inputs, std::span<const Use> outputs,
+                     Diagnostics& diagnostics) &&;
 
  private:
   using Kind = Wiring::Statement::Kind;
@@ -46,6 +50,7 @@ class NetBuilder {
   void add_use(Use use, Role role, bool is_conclusion);
   void add_producer(WireId wire, bool is_conclusion);
   std::vector<WireId> add_sequent(std::span<const WireId> inputs, std::span<const Use> outputs);
+  Built join(std::span<const WireId> sequent_wires, Diagnostics& diagnostics);
 
   Wiring wiring_;
   std::size_t unrolled_links_ = 0;

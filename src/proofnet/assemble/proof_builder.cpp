@@ -150,7 +150,7 @@ void ProofBuilder::match_sequent(std::span<const Premise> conclusions, Span span
     throw Error(Code::sequent, span,
                 fmt::format("this concludes {}, but the sequent has {}", counted(conclusions.size(), "edge"),
                             counted(sequent_.conclusions.size(), "formula")))
-        .related(span_, fmt::format("the sequent is `{}`", describe(sequent_)));
+        .related(span_, fmt::format("the sequent is `{}`", quote(sequent_)));
   }
   std::vector<EdgeId> edges;
   for (const Premise& conclusion : conclusions) {

@@ -70,6 +70,8 @@ struct Wiring {
   std::vector<Port> ports;
   /// The sequent's is last.
   std::vector<Statement> statements;
+  /// False if mistakes have left statements out.
+  bool is_whole = true;
 
   [[nodiscard]] Wire& at(WireId wire) { return wires[index(wire)]; }
   [[nodiscard]] const Wire& at(WireId wire) const { return wires[index(wire)]; }

@@ -6,12 +6,11 @@
 
 #include "base/ids.hpp"
 #include "write/draw/scene.hpp"
+#include "write/tex/tex.hpp"
 
 namespace qpn::drawing {
 namespace {
 
-// \qpnchar sets a character in a font encoding that has it. Where pdfLaTeX has no font for a script, it shows
-// the code point; LuaLaTeX and XeLaTeX take the character as it is.
 constexpr std::string_view opening =
     R"(% Compile this file with pdflatex, or \input it in a document that loads tikz.
 \ifdefined\tikzpicture\def\qpnend{{}}\else
@@ -24,46 +23,6 @@ constexpr std::string_view opening =
 \fi
 \begin{{tikzpicture}}[x={:.4f}pt, y=-{:.4f}pt, line join=round, inner sep=0pt]
 )";
-constexpr std::string_view character_macro = R"(\def\qpnchar#1#2#3{\ifdefined\Umathcode#3\else
-  \ifcsname u8:\detokenize{#3}\endcsname{\ifcsname T@#1\endcsname\fontencoding{#1}\selectfont\fi#3}%
-  \else\scalebox{0.4}{\textup{[U+#2]}}\fi\fi}
-)";
-
-constexpr std::u32string_view greek_letters = U"αβγδεζηθικλμνξοπρςστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ";
-constexpr std::array<std::string_view, greek_letters.size()> greek_commands{
-    "\\alpha",   "\\beta",   "\\gamma",    "\\delta", "\\varepsilon",
-    "\\zeta",    "\\eta",    "\\theta",    "\\iota",  "\\kappa",
-    "\\lambda",  "\\mu",     "\\nu",       "\\xi",    "o",
-    "\\pi",      "\\rho",    "\\varsigma", "\\sigma", "\\tau",
-    "\\upsilon", "\\varphi", "\\chi",      "\\psi",   "\\omega",
-    "A",         "B",        "\\Gamma",    "\\Delta", "E",
-    "Z",         "H",        "\\Theta",    "I",       "K",
-    "\\Lambda",  "M",        "N",          "\\Xi",    "O",
-    "\\Pi",      "P",        "\\Sigma",    "T",       "\\Upsilon",
-    "\\Phi",     "X",        "\\Psi",      "\\Omega"};
-
-std::string tex_character(Character character) {
-  const char32_t code = character.code;
-  const auto among = [&](std::u32string_view group) { return group.find(code) != std::u32string_view::npos; };
-  if (code == U'⊗') return R"($\otimes$)";
-  if (code == U'⅋') return R"(\rotatebox[origin=c]{180}{\textup{\&}})";
-  if (code == U'⊸') return R"(${-}\mkern-3mu{\circ}$)";
-  if (code == U'⁺') return R"(\/$^+$)";
-  if (code == U'⁻') return R"(\/$^-$)";
-  if (code == '\'') return R"(\/$'$)";
-  if (code == '-') return "-{}";
-  if (code >= U'₀' && code <= U'₉') return fmt::format("$_{}$", static_cast<int>(code - U'₀'));
-  if (among(greek_letters)) return fmt::format("${}$", greek_commands[greek_letters.find(code)]);
-  if (among(U"#%&_")) return fmt::format(R"(\textup{{\{}}})", character.bytes);
-  if (among(U"<>|[]")) return fmt::format("${}$", character.bytes);
-  // The typewriter font has all of ASCII at its own codes.
-  if (among(U"\"$\\^`{}~")) return fmt::format(R"({{\normalfont\ttfamily\char{}}})", static_cast<int>(code));
-  if (code <= ' ' || code == 0x7F) return R"(\ )";
-  if (code < 0x80) return std::string(character.bytes);
-  const bool is_cyrillic = code >= 0x400 && code < 0x500;
-  return fmt::format(R"(\qpnchar{{{}}}{{{:04X}}}{{{}}})", is_cyrillic ? "T2A" : "T1",
-                     static_cast<std::uint32_t>(code), character.bytes);
-}
 
 class TikzWriter {
  public:
@@ -77,7 +36,7 @@ class TikzWriter {
       body += std::visit([&](const auto& part) { return command(part); }, item) + '\n';
     std::string text =
         fmt::format(opening, scene_.width * scale_ + 2, scene_.height * scale_ + 2, scale_, scale_);
-    if (body.find("\\qpnchar") != std::string::npos) text += character_macro;
+    text += tex_macros_for(body);
     for (const Colour used : colours_)
       text += fmt::format("\\definecolor{{c{0:06X}}}{{HTML}}{{{0:06X}}}\n", used);
     return fmt::format("{}\\useasboundingbox (0, 0) rectangle {};\n{}\\end{{tikzpicture}}%\n\\qpnend\n", text,
@@ -128,13 +87,12 @@ class TikzWriter {
     constexpr std::array anchors{"mid west", "mid", "mid east"};
     // A little more than 10, since TeX's formulas run wider than the layout expects.
     constexpr double font_points = 11;
-    std::string escaped;
-    for (const Character character : characters(text.text)) escaped += tex_character(character);
     return fmt::format(
         "\\node[anchor={}, text={}, scale={:.3f}{}, font=\\fontsize{{10}}{{12}}\\{}] at {} {{{}}};",
         anchors[index(text.anchor)], colour(text.colour), text.size * scale_ / font_points,
         text.turn == 0 ? "" : fmt::format(", rotate={}", text.turn),
-        text.font == Text::Font::formula ? "itshape" : "sffamily", at({text.at.x, text.at.y + 1}), escaped);
+        text.font == Text::Font::formula ? "itshape" : "sffamily", at({text.at.x, text.at.y + 1}),
+        tex_text(text.text));
   }
 
   const Scene& scene_;

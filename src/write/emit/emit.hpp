@@ -27,6 +27,16 @@ std::string bif_text(const Component& component);
 /// The reduction to normal form, a line for each step.
 std::string steps_text(const Component& component);
 
+/// The strongest sequent that the net has, on one line and without its end.
+std::string type_text(const Component& component);
+
+/// A derivation of the net's sequent in which callees are boxes, as an indented tree with the root first.
+std::string derivation_text(const Component& component);
+/// The same as a JSON list of steps.
+std::string derivation_json(const Component& component);
+/// The same as a LaTeX document, for the package `ebproof`.
+std::string derivation_tex(const Component& component);
+
 /// The rule, and what it is about to change in a net from `net_at`.
 std::string describe(const ProofNet& net, const Redex& redex);
 

@@ -10,8 +10,8 @@
 namespace qpn {
 
 const std::vector<std::string>& output_formats() {
-  static const std::vector<std::string> all{"text", "json", "csv",  "npy", "bif",
-                                            "dot",  "svg",  "tikz", "html"};
+  static const std::vector<std::string> all{"text", "json", "csv",  "npy",  "bif",
+                                            "dot",  "svg",  "tikz", "html", "latex"};
   return all;
 }
 

@@ -31,6 +31,8 @@ class Options(CommandTest):
             [BELL, "-o", "a.qpn"],
             [BELL, "--emit", "qbn", "-o", "a.XDSL"],
             [BELL, "-D", "n"],
+            [BELL, "--emit", "type", "-o", "a.svg"],
+            [BELL, "--emit", "net", "--format", "latex"],
         ):
             with self.subTest(words):
                 self.assertNotEqual(self.qpnc(*words, status=2).stderr, "")

@@ -54,13 +54,14 @@ class Piped(CommandTest):
 
     def test_inspecting(self):
         shown = self.talk(
-            ":list\n:type devices\n:doc polarizer\n:doc linspace\n:use devices\nP(A = 0 | X = 0, Y = 1)\n:qbn\n",
+            ":list\n:type devices\n:sequent devices\n:doc polarizer\n:doc linspace\n:use devices\nP(A = 0 | X = 0, Y = 1)\n:qbn\n",
             BELL,
             "-i",
         )
         for part in (
             "box polarizer(theta) : a |- A",
             "(X -o A) * (Y -o B)",
+            "|- (X- | A+) * (Y- | B+)\n",
             "X-Z plane",
             "evenly spaced",
             "= 0.5\n",

@@ -1,1 +1,1 @@
-qpn_tests(emit qpn_api qpn_oracle)
+qpn_tests(emit qpn_api qpn_oracle nlohmann_json::nlohmann_json)
