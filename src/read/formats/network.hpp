@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostic.hpp"
 #include "base/sources.hpp"
 
 namespace qpn::formats {
@@ -27,6 +28,8 @@ struct Network {
   std::vector<Node> nodes;
   /// Whether the file gives its variables numbers instead of names.
   bool numbered = false;
+  /// Warnings and notes.
+  std::vector<Diagnostic> remarks;
 };
 
 /// Each of these throws an `Error` with its place.

@@ -27,18 +27,46 @@ Error unknown(Word word, std::string message, std::span<const std::string> candi
   return error;
 }
 
+/// How far rounding can have moved a row's sum: for each number, half a unit in the last place that the
+/// row's longest shows. Numbers that went through single precision, or have few significant digits, get more.
+double rounding_of(std::span<const double> row) {
+  constexpr double single_precision = 0x1p-23;
+  constexpr int most_digits = 7;
+  const auto has_places = [](double number, int places) {
+    const double scaled = number * std::pow(10.0, places);
+    return std::abs(scaled - std::round(scaled)) < 1e-8 * scaled;
+  };
+  const auto leading_zeros = [](double number) { return static_cast<int>(-std::floor(std::log10(number))) - 1; };
+  int digits = 1;
+  for (const double number : row)
+    while (number > 1e-300 && digits < most_digits && !has_places(number, leading_zeros(number) + digits)) ++digits;
+  int places = 0;
+  for (const double number : row)
+    while (number > 1e-300 && places < most_digits && !has_places(number, places)) ++places;
+  double total = single_precision;
+  for (const double number : row)
+    total += 0.5 * std::pow(10.0, -(number > 1e-300 ? std::min(places, leading_zeros(number) + digits) : places));
+  return total;
+}
+
 }  // namespace
 
-std::optional<std::string> normalize_row(std::span<double> row) {
+void NetworkBuilder::accept_row(std::span<double> row, const std::function<std::string()>& name, Span span) {
   double sum = 0;
   for (const double probability : row) {
-    if (probability < 0) return fmt::format("has the negative probability {}", probability);
+    if (probability < 0) throw Error(Code::qcpt, span, fmt::format("{} has the negative probability {}", name(), probability));
     sum += probability;
   }
-  if (std::abs(sum - 1) > rounding_allowance) return fmt::format("sums to {:.6g}, not to 1", sum);
-  if (sum != 1)
-    for (double& probability : row) probability /= sum;
-  return std::nullopt;
+  if (sum == 1) return;
+  const double gap = std::abs(sum - 1);
+  if (takes_weights ? sum == 0 || !std::isfinite(sum) : gap > rounding_allowance)
+    throw Error(Code::qcpt, span, fmt::format("{} sums to {:.6g}, not to 1", name(), sum));
+  if (gap > 1e-7 && gap > rounding_of(row) && doubtful_rows_++ == 0) {
+    first_doubt_ = network_.remarks.size();
+    add_remark(remark(Severity::warning, span,
+                      fmt::format("{} sums to {:.7g}, which rounding does not explain, and is divided by that", name(), sum)));
+  }
+  for (double& probability : row) probability /= sum;
 }
 
 std::uint32_t NetworkBuilder::add(Network::Node node) {
@@ -170,8 +198,7 @@ void NetworkBuilder::require_count(std::size_t found, std::size_t rows, Span spa
 void NetworkBuilder::normalize(std::size_t row, Span span) {
   if (rows_set_[row]) throw Error(Code::import, span, describe_row(row) + " is given twice");
   rows_set_[row] = true;
-  if (const auto flaw = normalize_row({child().probabilities.data() + row * child().size, child().size}))
-    throw Error(Code::qcpt, span, fmt::format("{} {}", describe_row(row), *flaw));
+  accept_row({child().probabilities.data() + row * child().size, child().size}, [&] { return describe_row(row); }, span);
 }
 
 void NetworkBuilder::set_all(std::vector<double> values, Child order, Span span) {
@@ -216,8 +243,7 @@ void NetworkBuilder::set_default(std::span<const double> values, Span span) {
     throw Error(Code::import, span, fmt::format("`{}` has two default rows", child().name));
   require_count(values.size(), 1, span);
   default_row_.assign(values.begin(), values.end());
-  if (const auto flaw = normalize_row(default_row_))
-    throw Error(Code::qcpt, span, fmt::format("the default row of `{}` {}", child().name, *flaw));
+  accept_row(default_row_, [&] { return fmt::format("the default row of `{}`", child().name); }, span);
 }
 
 void NetworkBuilder::close_table() {
@@ -235,6 +261,8 @@ Network NetworkBuilder::finish(const SourceFile& file) && {
   for (const auto& each : network_.nodes)
     if (each.probabilities.empty())
       throw Error(Code::import, each.span, fmt::format("`{}` has no table of probabilities", each.name));
+  if (doubtful_rows_ > 1)
+    network_.remarks[first_doubt_].hints.push_back(fmt::format("the same holds for {} more", counted(doubtful_rows_ - 1, "row")));
   return std::move(network_);
 }
 

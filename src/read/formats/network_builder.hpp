@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <unordered_map>
 
@@ -11,12 +12,13 @@ namespace qpn::formats {
 /// Where the child stands among the axes of a table that is written as one list.
 enum class Child { fastest, slowest };
 
-/// Divides a row of rounded probabilities by its sum. Gives what is wrong with it instead, if anything.
-std::optional<std::string> normalize_row(std::span<double> row);
-
 /// Collects what the readers of all formats find, and checks that it makes a network.
 class NetworkBuilder {
  public:
+  /// Whether a row may have any positive sum, as in Hugin.
+  bool takes_weights = false;
+
+  void add_remark(Diagnostic diagnostic) { network_.remarks.push_back(std::move(diagnostic)); }
   std::uint32_t declare(Word name, std::span<const Word> labels);
   /// A variable whose states have no labels.
   std::uint32_t declare(Word name, std::uint32_t size);
@@ -36,6 +38,8 @@ class NetworkBuilder {
   /// For the rows that are not set otherwise.
   void set_default(std::span<const double> values, Span span);
   void close_table();
+  /// Divides a row by its sum, or throws if it is no distribution. `name` says which row it is.
+  void accept_row(std::span<double> row, const std::function<std::string()>& name, Span span);
 
   Network finish(const SourceFile& file) &&;
 
@@ -56,6 +60,9 @@ class NetworkBuilder {
   /// For each node, its states in the order of their labels.
   std::vector<std::vector<std::uint32_t>> sorted_states_;
   std::size_t entries_ = 0;
+  /// Rows whose sums rounding does not explain, and where the warning about the first one is.
+  std::size_t doubtful_rows_ = 0;
+  std::size_t first_doubt_ = 0;
 
   std::uint32_t child_ = 0;
   std::vector<bool> rows_set_;

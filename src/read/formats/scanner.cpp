@@ -38,6 +38,12 @@ Error unsupported(Span span, std::string_view constructs) {
   return {Code::import, span, fmt::format("{} are not supported", constructs)};
 }
 
+Diagnostic remark(Severity severity, Span span, std::string message) {
+  auto diagnostic = Error(Code::import, span, std::move(message)).diagnostic;
+  diagnostic.severity = severity;
+  return diagnostic;
+}
+
 Scanner::Scanner(const SourceFile& file, Comments comments)
     : Scanner(file.text(), file.span(0, file.text().size()), comments) {
   if (text_.substr(0, 4).find('\0') != std::string_view::npos)

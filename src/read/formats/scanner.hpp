@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -44,6 +45,9 @@ void refuse_hard_space(Word word);
 /// The `import` error for a construct, named in the plural, that has no meaning as a net.
 Error unsupported(Span span, std::string_view constructs);
 
+/// A warning or note of the code `import`.
+Diagnostic remark(Severity severity, Span span, std::string message);
+
 /// A cursor in a text. It always rests on something other than white space or a comment, and throws an
 /// `import` error at whatever it did not expect.
 class Scanner {
@@ -80,6 +84,8 @@ class Scanner {
   double number();
   /// Appends numbers, with or without commas between them, for as long as they come.
   void numbers(std::vector<double>& values);
+  /// Goes past the rest of this line.
+  void skip_line() { advance(std::min(rest().find_first_of("\r\n"), rest().size())); }
   /// Goes past the next `symbol` that is not in quotes.
   void skip_past(char symbol);
 

@@ -6,6 +6,12 @@
 namespace qpn::formats {
 namespace {
 
+/// Comments are lines that start with `c`, as in the DIMACS formats, or with `//` or `%`; `#` ends any line.
+Scanner& past_comments(Scanner& in) {
+  while (in.peek() == 'c' || in.peek() == 'C' || in.peek() == '%' || in.rest().starts_with("//")) in.skip_line();
+  return in;
+}
+
 struct Scope {
   /// The parents, and then the child.
   std::vector<std::uint32_t> variables;
@@ -13,11 +19,11 @@ struct Scope {
 };
 
 Scope read_scope(Scanner& in, std::uint32_t variable_count) {
-  const auto start = in.here();
+  const auto start = past_comments(in).here();
   Scope scope;
-  for (auto left = in.count("the size of a scope"); left > 0; --left) {
-    const auto place = in.here();
-    scope.variables.push_back(in.count("the number of a variable"));
+  for (auto left = past_comments(in).count("the size of a scope"); left > 0; --left) {
+    const auto place = past_comments(in).here();
+    scope.variables.push_back(past_comments(in).count("the number of a variable"));
     if (scope.variables.back() >= variable_count)
       throw Error(Code::import, in.since(place),
                   fmt::format("there is no variable {}: the file has {}, counted from 0",
@@ -32,32 +38,32 @@ Scope read_scope(Scanner& in, std::uint32_t variable_count) {
 
 Network read_uai(const SourceFile& file) {
   Scanner in(file, Comments::hash);
-  if (const auto type = in.here(); in.accept("MARKOV"))
+  if (const auto type = past_comments(in).here(); in.accept("MARKOV"))
     throw unsupported(in.since(type), "UAI files of type MARKOV")
         .hint("only those of type BAYES are Bayesian networks");
   if (!in.accept("BAYES")) in.fail("`BAYES`");
 
   NetworkBuilder builder;
-  const auto variable_count = in.count("the number of variables");
+  const auto variable_count = past_comments(in).count("the number of variables");
   for (std::uint32_t variable = 0; variable < variable_count; ++variable) {
-    const auto start = in.here();
-    const auto size = in.count("a number of states");
+    const auto start = past_comments(in).here();
+    const auto size = past_comments(in).count("a number of states");
     builder.declare({fmt::format("V[{}]", variable), in.since(start)}, size);
   }
   std::vector<Scope> scopes;
-  for (auto left = in.count("the number of tables"); left > 0; --left)
+  for (auto left = past_comments(in).count("the number of tables"); left > 0; --left)
     scopes.push_back(read_scope(in, variable_count));
 
   for (auto& [variables, span] : scopes) {
     const auto child = variables.back();
     variables.pop_back();
     builder.open_table(child, std::move(variables), span);
-    const auto start = in.here();
+    const auto start = past_comments(in).here();
     std::vector<double> values;
-    for (auto left = in.count("the size of a table"); left > 0; --left) values.push_back(in.number());
+    for (auto left = past_comments(in).count("the size of a table"); left > 0; --left) values.push_back(past_comments(in).number());
     builder.set_all(std::move(values), Child::fastest, in.since(start));
   }
-  if (!in.at_end()) in.fail("nothing after the last table");
+  if (!past_comments(in).at_end()) in.fail("nothing after the last table");
   auto network = std::move(builder).finish(file);
   network.numbered = true;
   return network;
@@ -66,14 +72,14 @@ Network read_uai(const SourceFile& file) {
 std::vector<Observation> read_uai_evidence(const SourceFile& file) {
   Scanner in(file, Comments::hash);
   std::size_t numbers = 0;
-  for (auto ahead = in; !ahead.at_end(); ++numbers) ahead.count("a whole number");
+  for (auto ahead = in; !past_comments(ahead).at_end(); ++numbers) ahead.count("a whole number");
   if (numbers == 0) return {};
 
-  const auto start = in.here();
-  auto count = in.count("the number of observations");
+  const auto start = past_comments(in).here();
+  auto count = past_comments(in).count("the number of observations");
   // Until 2014 a file began with its number of cases, which makes the count of numbers even.
   if (count == 1 && numbers % 2 == 0) {
-    count = in.count("the number of observations");
+    count = past_comments(in).count("the number of observations");
     --numbers;
   }
   if (numbers - 1 != std::size_t{2} * count)
@@ -84,8 +90,8 @@ std::vector<Observation> read_uai_evidence(const SourceFile& file) {
 
   std::vector<Observation> observations(count);
   for (auto& observation : observations) {
-    const auto place = in.here();
-    observation = {in.count("a variable"), in.count("a state"), in.since(place)};
+    const auto place = past_comments(in).here();
+    observation = {past_comments(in).count("a variable"), past_comments(in).count("a state"), in.since(place)};
   }
   return observations;
 }

@@ -35,7 +35,7 @@ std::vector<double> stronger_of(std::span<const double> table, std::span<const d
 /// One element under `<nodes>`.
 class NodeReader {
  public:
-  NodeReader(const XmlFile& xml, pugi::xml_node element, NetworkBuilder& network)
+  NodeReader(const XmlFile& xml, pugi::xml_node element, NetworkBuilder& network, bool first_fastest)
       : xml_(xml),
         element_(element),
         network_(network),
@@ -43,6 +43,7 @@ class NodeReader {
         states_(network.node(node_).size) {
     for (const auto list : XmlFile::children(element, "parents"))
       for (const auto& name : xml.words(list)) parents_.push_back(network.find(name));
+    if (first_fastest && XmlFile::is(element, "cpt")) std::ranges::reverse(parents_);
   }
 
   void cpt() {
@@ -96,10 +97,9 @@ class NodeReader {
     require_count(parameter_list, parameters.size(), (parent_states + 1) * states_);
     const auto row = [&](std::size_t at) { return std::span(parameters).subspan(at * states_, states_); };
     for (std::size_t at = 0; at <= parent_states; ++at)
-      if (const auto flaw = normalize_row(row(at)))
-        throw Error(
-            Code::qcpt, xml_.span(parameter_list),
-            fmt::format("row {} of the parameters of `{}` {}", at + 1, network_.node(node_).name, *flaw));
+      network_.accept_row(
+          row(at), [&] { return fmt::format("row {} of the parameters of `{}`", at + 1, network_.node(node_).name); },
+          xml_.span(parameter_list));
 
     const auto strength_list = parents_.empty() ? pugi::xml_node() : xml_.child(element_, "strengths");
     const auto strengths = xml_.numbers(strength_list);
@@ -146,6 +146,21 @@ class NodeReader {
   std::vector<std::uint32_t> parents_;
 };
 
+/// aGrUM lets the first parent of a table vary fastest, against the format; it has from 1.9 to 3.3. GeNIe puts
+/// its own name here when it saves a file.
+bool is_from_agrum(const XmlFile& xml, NetworkBuilder& network) {
+  for (const auto extensions : XmlFile::children(xml.root(), "extensions"))
+    for (const auto genie : XmlFile::children(extensions, "genie"))
+      if (const auto app = xml.attribute(genie, "app"); app.text.starts_with("aGrUM")) {
+        require_utf8(app);
+        network.add_remark(remark(Severity::note, app.span,
+                                  fmt::format("{} wrote this file, so the first parent of each table varies fastest; "
+                                              "GeNIe would let the last", app.text)));
+        return true;
+      }
+  return false;
+}
+
 }  // namespace
 
 void read_xdsl(const XmlFile& xml, NetworkBuilder& network) {
@@ -160,8 +175,9 @@ void read_xdsl(const XmlFile& xml, NetworkBuilder& network) {
     for (const auto state : XmlFile::children(node, "state")) labels.push_back(xml.attribute(state, "id"));
     network.declare(xml.attribute(node, "id"), labels);
   }
+  const bool first_fastest = is_from_agrum(xml, network);
   for (const auto node : nodes.children()) {
-    NodeReader reader(xml, node, network);
+    NodeReader reader(xml, node, network, first_fastest);
     if (XmlFile::is(node, "cpt"))
       reader.cpt();
     else if (XmlFile::is(node, "deterministic"))

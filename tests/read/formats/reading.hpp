@@ -20,11 +20,11 @@ std::string error_of(Reader reader, std::string text) {
   try {
     reader(file);
   } catch (const Error& error) {
-    const auto& [code, span, message, related, hints, fix] = error.diagnostic;
+    const auto span = error.diagnostic.span;
     CHECK(span.known());
     CHECK(span.begin <= span.end);
     CHECK(span.end <= file.text().size());
-    return fmt::format("{} {}: {}", name_of(code), file.position(span.begin).line, message);
+    return fmt::format("{} {}: {}", name_of(error.diagnostic.code), file.position(span.begin).line, error.diagnostic.message);
   }
   return "no error";
 }
