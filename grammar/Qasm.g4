@@ -3,7 +3,7 @@
 // The parser is run on one statement at a time. One token decides every choice but that of a dangling
 // `else`, so that no time goes into prediction; for the same reason the precedence of operators is left to
 // src/read/qasm/parse.cpp. The tokens come from src/read/qasm/lexer.cpp, which knows which words
-// each version reserves, and is tested against the lexical rules below.
+// each version reserves and skips annotations, and is tested against the lexical rules below.
 grammar Qasm;
 
 statement
@@ -11,37 +11,54 @@ statement
   | aDirective=directive
   | aDeclaration=declaration
   | aDefinition=definition
+  | aSubroutine=subroutine
   | aMeasurement=measurement
   | anInstruction=instruction
   | aBranch=branch
   | aSwitch=switchStatement
   | aLoop=loop
+  | aWhile=whileLoop
+  | aJump=jump
   | aBlock=block
+  | ';'
   ;
 
-directive : ('OPENQASM' argument=NUMBER | 'include' argument=STRING) ';' ;
+directive : ('OPENQASM' argument=NUMBER | 'include' argument=STRING) ';' | argument=PRAGMA ;
 
 declaration
-  : ('qreg' | 'creg') name=NAME ('[' size=expression ']')? ';'
-  | 'let' name=NAME '=' parts+=operand ('++' parts+=operand)* ';'
-  | ('const' | 'output')? kind=type name=NAME ('=' value=source)? ';'
+  : 'let' name=NAME '=' parts+=operand ('++' parts+=operand)* ';'
+  | qualifier=('const' | 'input' | 'output')? declared=variable ('=' value=source)? ';'
   ;
+
+// The size after the name is that of `qreg` and `creg`.
+variable : kind=type name=NAME ('[' size=expression ']')? ;
 
 type
-  : ('qubit' | 'bit' | 'bool' | 'int' | 'uint' | 'float' | 'angle' | 'duration' | 'stretch')
+  : ('qreg' | 'creg' | 'qubit' | 'bit' | 'bool' | 'int' | 'uint' | 'float' | 'angle' | 'duration' | 'stretch')
     ('[' size=expression ']')?
+  | 'array' '[' element=type ',' (sizes=expressions | '#dim' '=' rank=expression) ']'
   ;
 
-definition
-  : 'gate' name=NAME ('(' (parameters+=NAME (',' parameters+=NAME)*)? ')')?
-    qubits+=NAME (',' qubits+=NAME)* body=block
+definition : 'gate' name=NAME heading=signature body=block | 'opaque' name=NAME heading=signature ';' ;
+
+signature : ('(' parameters=names? ')')? qubits=names? ;
+
+names : items+=NAME (',' items+=NAME?)* ;
+
+subroutine
+  : 'def' name=NAME '(' (parameters+=parameter (',' parameters+=parameter?)*)? ')' ('->' result=type)? body=block
+  | 'extern' name=NAME '(' (access? type (',' (access? type)?)*)? ')' ('->' type)? ';'
   ;
 
-// An assignment starts with a name too, so it is an alternative here.
+parameter : qualifier=access? declared=variable ;
+
+access : 'readonly' | 'mutable' | 'const' ;
+
+// An assignment and the call of a subroutine start with a name too, so they are alternatives here.
 gateCall
-  : modifiers+=modifier* name=NAME
-    ( ('[' part=selection ']')? '=' value=source
-    | ('(' (arguments+=expression (',' arguments+=expression)*)? ')')? (operands+=operand (',' operands+=operand)*)?
+  : modifiers+=modifier* name=NAME ('(' arguments=expressions? ')')? parts+=brackets*
+    ( operation=('=' | '+=' | '-=' | '*=' | '/=' | '%=' | '**=' | '&=' | '|=' | '^=' | '<<=' | '>>=') value=source
+    | (operands+=operand (',' operands+=operand?)*)?
     ) ';'
   ;
 
@@ -51,29 +68,42 @@ source : 'measure' measured=operand | value=expression ;
 
 measurement : 'measure' qubits=operand ('->' bits=operand)? ';' ;
 
-instruction : ('reset' | 'barrier' | 'delay' '[' expression ']') (operands+=operand (',' operands+=operand)*)? ';' ;
+instruction
+  : ('reset' | 'barrier' | 'delay' '[' time=expression ']') (operands+=operand (',' operands+=operand?)*)? ';'
+  ;
 
 branch : 'if' '(' condition=expression ')' whenTrue=statement ('else' whenFalse=statement)? ;
 
 switchStatement : 'switch' '(' subject=expression ')' '{' cases+=switchCase* '}' ;
 
-switchCase : ('case' values+=expression (',' values+=expression)* | 'default') body=block ;
+switchCase : ('case' values=expressions | 'default') body=block ;
 
-loop : 'for' type? name=NAME 'in' ('[' values=selection ']' | set=members) body=statement ;
+loop
+  : 'for' kind=type? name=NAME 'in' ('[' range=selection ']' | '{' set=expressions '}' | list=operand)
+    body=statement
+  ;
+
+whileLoop : 'while' '(' condition=expression ')' body=statement ;
+
+jump : ('break' | 'continue' | 'end' | 'return' value=source?) ';' ;
 
 block : ('box' ('[' expression ']')?)? '{' statements+=statement* '}' ;
 
-operand : name=NAME ('[' part=selection ']')? | name=PHYSICAL_QUBIT ;
+operand : name=NAME parts+=brackets* | name=PHYSICAL_QUBIT ;
 
-// An index, `first:last`, `first:step:last`, or a set.
-selection : bounds+=expression (':' bounds+=expression (':' bounds+=expression)?)? | set=members ;
+brackets : '[' items+=selection (',' items+=selection)* ']' ;
 
-members : '{' values+=expression (',' values+=expression)* '}' ;
+// An index, which may be a set in braces; or `first:last` or `first:step:last`, whose ends may be left out.
+selection : first=expression rest=rangeEnd? | rest=rangeEnd ;
+
+rangeEnd : ':' second=expression? (colon=':' third=expression?)? ;
+
+expressions : items+=expression (',' items+=expression?)* ;
 
 expression
   : terms+=term
-    ( operators+=( '+' | '-' | '*' | '/' | '%' | '**' | '^' | '&' | '|' | '<<' | '>>'
-                 | '==' | '!=' | '<' | '<=' | '>' | '>=' | '&&' | '||' )
+    ( operators+=( '+' | '-' | '*' | '/' | '%' | '**' | '^' | '&' | '|' | '<<' | '>>' | '++'
+                 | '==' | '!=' | '<' | '<=' | '>' | '>=' | '&&' | '||' | 'in' )
       terms+=term
     )*
   ;
@@ -81,18 +111,23 @@ expression
 term
   : signs+=('-' | '+' | '!' | '~')*
     ( literal=(NUMBER | DURATION | STRING)
-    | name=NAME ('(' argument=expression ')' | '[' index=expression ']')?
-    | cast=type '(' argument=expression ')'
-    | '(' argument=expression ')'
-    )
+    | name=NAME (call='(' arguments=expressions? ')')?
+    | name=PHYSICAL_QUBIT
+    | name='pow' call='(' arguments=expressions ')'
+    | name='durationof' '(' timed=block ')'
+    | cast=type '(' inner=expression ')'
+    | '(' inner=expression ')'
+    | list='{' arguments=expressions '}'
+    ) parts+=brackets*
   ;
 
 NUMBER : DECIMAL | '0' [xXoObB] [0-9a-fA-F_]+ ;
-DURATION : DECIMAL ('dt' | 'ns' | 'us' | '\u00B5s' | 'ms' | 's') ;
+DURATION : DECIMAL [ \t]* ('dt' | 'ns' | 'us' | '\u00B5s' | '\u03BCs' | 'ms' | 's') ;
 PHYSICAL_QUBIT : '$' [0-9]+ ;
 NAME : LETTER (LETTER | [0-9])* ;
-STRING : '"' ~["\r\n]* '"' ;
+STRING : '"' ~["\r\n]* '"' | '\'' ~['\r\n]* '\'' ;
+PRAGMA : '#'? 'pragma' [ \t] ~[\r\n]* ;
 BLANK : ([ \t\r\n\f]+ | '//' ~[\r\n]* | '/*' .*? '*/') -> skip ;
 
-fragment DECIMAL : ([0-9] [0-9_]* ('.' [0-9]*)? | '.' [0-9]+) ([eE] [+-]? [0-9]+)? ;
+fragment DECIMAL : ([0-9] [0-9_]* ('.' [0-9_]*)? | '.' [0-9] [0-9_]*) ([eE] [+-]? [0-9]+)? ;
 fragment LETTER : [a-zA-Z_\u0080-\u{10FFFF}] ;

@@ -70,7 +70,7 @@ Calls::Head Calls::head_of(const Expr& expr, const Scope& scope) {
   const auto name = call != nullptr ? call->callee : Identifier{expr.as<Word>()->text, expr.span};
   Head head{&expr, name, Program::net(name, scope), {}, {}, scope, feed_forward_.guard()};
   const auto all = call != nullptr ? call->arguments : std::span<const Expr>();
-  const auto count = head.callee.parameter_count();
+  const auto count = head.callee.parameter_count(all.size());
   if (all.size() < count)
     throw Error(Code::arity, expr.span,
                 fmt::format("`{}` has {}, but is given {}", name.text.text(), counted(count, "parameter"),

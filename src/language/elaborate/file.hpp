@@ -6,6 +6,8 @@
 
 namespace qpn {
 
+class ImportedModel;
+
 /// A box, net or proof, or an imported model. With neither `syntax` nor `plain`, it had an error.
 struct NetDeclaration {
   syntax::Identifier name;
@@ -14,12 +16,19 @@ struct NetDeclaration {
   std::uint32_t start = 0;
   Scope scope;
   const syntax::Net* syntax = nullptr;
+  /// For an imported model with parameters, whose `syntax` has only those.
+  std::shared_ptr<const ImportedModel> model;
   /// The instance of a net without parameters, once it has been checked.
   mutable InstancePtr plain;
 
   [[nodiscard]] std::size_t parameter_count() const {
     return syntax != nullptr ? syntax->parameters.size() : 0;
   }
+};
+
+struct NoiseDeclaration {
+  const syntax::Noise* syntax = nullptr;
+  Scope scope;
 };
 
 /// A query, assert, sweep or search, with what it can see.
@@ -38,6 +47,8 @@ struct File : Globals {
   Namespace<const NetDeclaration*> nets;
   Namespace<std::optional<Sort>> types;
   Namespace<std::optional<Sort>> vars;
+  Namespace<NoiseDeclaration> noises;
+  const syntax::Noise* last_noise = nullptr;
   std::vector<Command> commands;
   /// The last net without parameters.
   const NetDeclaration* last_net = nullptr;

@@ -8,10 +8,12 @@
 
 #include "base/identity.hpp"
 #include "base/scoped_value.hpp"
+#include "language/elaborate/imported_model.hpp"
 #include "language/elaborate/program.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 namespace {
@@ -23,6 +25,40 @@ void bring_in(File& file, const File& other) {
   file.labels.import(other.labels, file.declared);
   file.types.import(other.types, file.declared);
   file.nets.import(other.nets, file.declared);
+  file.noises.import(other.noises, file.declared);
+}
+
+/// What `-D` gives for the parameters of a main file that is a circuit: each by name, or one list `inputs`.
+std::vector<Value> given_arguments(Program& program, const ImportedModel& model, std::size_t own_count,
+                                   const Scope& scope) {
+  const auto given = [&](std::string_view name) -> std::optional<Value> {
+    const auto found = program.options.constants.find(std::string(name));
+    if (found == program.options.constants.end()) return std::nullopt;
+    return Evaluator().evaluate(
+        syntax::parse_expression(program.sources.add("-D " + found->first, found->second)), scope);
+  };
+  const auto& parameters = model.heading().parameters;
+  const auto is_inputs = [](const syntax::Parameter& each) { return each.name.text.text() == "inputs"; };
+  const auto list = std::ranges::any_of(parameters, is_inputs) ? std::nullopt : given("inputs");
+  std::vector<Value> listed(own_count);
+  if (list && parameters.size() > own_count) {
+    listed.push_back(*list);
+    listed = model.spread(listed);
+  }
+  std::vector<Value> arguments;
+  for (const auto& parameter : parameters) {
+    const auto name = parameter.name.text.text();
+    const bool is_input = arguments.size() >= own_count;
+    auto value = given(name);
+    if (!value && list && is_input) value = listed[arguments.size()];
+    if (!value)
+      throw Error(Code::import, parameter.name.span,
+                  fmt::format("the {} `{}` has no value", is_input ? "input" : "parameter", name))
+          .hint(fmt::format("give it one with `-D {}=0.5`{}", name,
+                            is_input ? ", or all inputs a list with `-D 'inputs=[...]'`" : ""));
+    arguments.push_back(std::move(*value));
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -57,16 +93,11 @@ File& Program::open(const std::string& path) {
   main_ = &file;
   attempt(*diagnostics, {}, [&] {
     if (!options.noise.empty() && !is_circuit(path))
-      throw Error(Code::import, "`--noise` is for OpenQASM files")
+      throw Error(Code::import, "`--noise` is for circuits")
           .hint("in a program, write `import \"file.qasm\" as name with CHANNEL;`");
+    std::vector<std::string> names;
     if (is_foreign(path)) {
-      TablePtr noise;
-      if (!options.noise.empty()) {
-        const auto channel = syntax::parse_net_ref(sources.add("--noise", options.noise));
-        const auto* library = find_net(channel.name.text, file.scope()) ? nullptr : standard_module("noise");
-        noise = noise_table(channel, library != nullptr ? library->scope() : file.scope());
-      }
-      import_model(file, path, {model_name(path), {}}, noise);
+      names = open_model(file, path);
       ++file.declared;
     } else {
       const auto& text = sources.add(path == "-" ? "<stdin>" : path, options.loader(path));
@@ -75,16 +106,57 @@ File& Program::open(const std::string& path) {
       importing_.clear();
     }
     for (const auto& given : options.constants) {
-      const auto* found = file.values.find(Symbol(given.first), SIZE_MAX, true);
-      if (found != nullptr && (*found)->function == nullptr) continue;
-      std::vector<std::string> names;
-      file.values.list(SIZE_MAX, names);
+      const auto* found = main_->values.find(Symbol(given.first), SIZE_MAX, true);
+      if ((found != nullptr && (*found)->function == nullptr) || std::ranges::count(names, given.first) > 0)
+        continue;
+      main_->values.list(SIZE_MAX, names);
       throw with_suggestion(
-          {Code::unbound, fmt::format("`{}` declares no constant `{}` to replace", path, given.first)},
+          {Code::unbound, fmt::format("`{}` declares no {} `{}` to replace", path,
+                                      is_circuit(path) ? "input" : "constant", given.first)},
           given.first, names, {});
     }
   });
   return file;
+}
+
+std::vector<std::string> Program::open_model(File& file, const std::string& path) {
+  auto scope = file.scope();
+  std::optional<syntax::NetRef> noise;
+  std::vector<syntax::Identifier> parameters;
+  if (fs::path(options.noise).extension() == ".qpn") {
+    const auto reports = diagnostics->reports();
+    auto& device = new_file(options.noise);
+    main_ = &device;
+    importing_ = {identity_of(options.noise)};
+    declare(device,
+            syntax::parse_module(sources.add(options.noise, options.loader(options.noise)), *diagnostics));
+    importing_.clear();
+    if (diagnostics->reports() != reports) throw AlreadyReported();
+    if (device.last_noise == nullptr)
+      throw Error(Code::import, fmt::format("`{}` declares no noise model", options.noise))
+          .hint("for example, `noise device { _ : depolarize(0.001); }`");
+    scope = device.scope();
+    parameters = device.last_noise->parameters;
+    noise = {device.last_noise->name, {}, device.last_noise->name.span};
+    for (const auto& parameter : parameters)
+      noise->arguments.push_back(
+          syntax::parse_expression(sources.add("--noise", syntax::spell_identifier(parameter.text.text()))));
+  } else if (!options.noise.empty()) {
+    noise = syntax::parse_net_ref(sources.add("--noise", options.noise));
+    if (!find_net(noise->name.text, scope)) scope = standard_module("noise")->scope();
+  }
+  const syntax::Identifier name{model_name(path), {}};
+  const ImportedModel model(*this, sources.add(path, options.loader(path)), name, parameters,
+                            noise ? &*noise : nullptr, scope);
+  // The importer asks for gates by the thousand, and counts on equal requests giving one table.
+  const ScopedValue keeping(keeps_instances_, true);
+  declare_net(file, {.name = name,
+                     .plain = model.read(given_arguments(*this, model, parameters.size(), file.scope()),
+                                         std::string(name.text.text()))});
+  std::vector<std::string> names;
+  for (const auto& parameter : model.heading().parameters) names.emplace_back(parameter.name.text.text());
+  if (names.size() > parameters.size()) names.emplace_back("inputs");
+  return names;
 }
 
 void Program::import(File& file, const syntax::Import& import) {
@@ -93,9 +165,7 @@ void Program::import(File& file, const syntax::Import& import) {
   attempt(*diagnostics, import.path_span, [&] {
     if (!import.is_standard && is_foreign(path)) {
       const auto name = import.alias.value_or(syntax::Identifier{model_name(path), import.path_span});
-      if (!attempt(*diagnostics, import.path_span, [&] {
-            import_model(file, path, name, import.noise ? noise_table(*import.noise, file.scope()) : nullptr);
-          }))
+      if (!attempt(*diagnostics, import.path_span, [&] { import_model(file, path, name, import); }))
         declare_broken(file, name);
       return;
     }
@@ -136,37 +206,14 @@ const File& Program::load(const std::string& path) {
 }
 
 void Program::import_model(File& file, const std::string& path, const syntax::Identifier& name,
-                           TablePtr noise) {
-  const auto& text = sources.add(path, options.loader(path));
-  const ImportOptions how{
-      [&](std::string_view gate_name, std::span<const double> values) { return gate(gate_name, values); },
-      std::move(noise)};
-  // The importer asks for gates by the thousand, and counts on equal requests giving one table.
+                           const syntax::Import& import) {
+  auto model = std::make_shared<const ImportedModel>(*this, sources.add(path, options.loader(path)), name,
+                                                     import.parameters,
+                                                     import.noise ? &*import.noise : nullptr, file.scope());
+  if (const auto* const heading = &model->heading(); !heading->parameters.empty())
+    return declare_net(file, {.name = name, .syntax = heading, .model = std::move(model)});
   const ScopedValue keeping(keeps_instances_, true);
-  declare_net(file, {.name = name,
-                     .plain = std::make_shared<const Instance>(
-                         qpn::import_model(text, std::string(name.text.text()), how))});
-}
-
-TablePtr Program::noise_table(const syntax::NetRef& channel, const Scope& scope) {
-  const auto instance = instantiate(channel, scope);
-  if (!instance->table || instance->table->shape != Shape{.quantum_in = {2}, .quantum_out = {2}})
-    throw Error(
-        Code::sort, channel.span,
-        fmt::format("noise must be a `box` from one qubit to one qubit, and `{}` is not", instance->title()))
-        .hint("for example, `depolarize(0.01)`");
-  return instance->table;
-}
-
-TablePtr Program::gate(std::string_view name, std::span<const double> arguments) {
-  const Symbol word(name);
-  auto callee = find_net(word, standard_module("prelude")->scope());
-  if (!callee) callee = find_net(word, standard_module("gates")->scope());
-  if (!callee || callee->parameter_count() != arguments.size() ||
-      !std::holds_alternative<syntax::BoxBody>(callee->declaration->syntax->body))
-    return nullptr;
-  Work::reset();
-  return instantiate(*callee, std::vector<Value>(arguments.begin(), arguments.end()), {})->table;
+  declare_net(file, {.name = name, .plain = model->read({}, std::string(name.text.text()))});
 }
 
 }  // namespace qpn

@@ -6,6 +6,7 @@
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "language/elaborate/bodies.hpp"
+#include "language/elaborate/imported_model.hpp"
 #include "language/elaborate/program.hpp"
 #include "language/resolve/messages.hpp"
 #include "language/value/random.hpp"
@@ -37,6 +38,11 @@ std::string title_of(const NetDeclaration& declaration, std::span<const Value> a
 }
 
 }  // namespace
+
+std::size_t Callee::parameter_count(std::size_t argument_count) const {
+  const bool takes_list = !given && declaration->model && declaration->model->takes_list(argument_count);
+  return takes_list ? argument_count : parameter_count();
+}
 
 std::size_t Program::Use::hash() const {
   auto hash = std::hash<const void*>()(declaration);
@@ -78,7 +84,7 @@ InstancePtr Program::instantiate(const NetRef& net, const Scope& scope) {
 InstancePtr Program::instantiate(const Identifier& name, std::span<const Expr> arguments, Span span,
                                  Evaluator& evaluator, const Scope& scope) {
   const auto callee = net(name, scope);
-  if (arguments.size() != callee.parameter_count())
+  if (arguments.size() != callee.parameter_count(arguments.size()))
     throw Error(Code::arity, span,
                 fmt::format("`{}` has {}, but is given {}", name.text.text(),
                             counted(callee.parameter_count(), "parameter"), arguments.size()))
@@ -126,6 +132,10 @@ InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Va
   const auto& net = *declaration.syntax;
   InstancePtr instance;
   attempt(inside, net.name.span, [&] {
+    if (declaration.model) {
+      instance = declaration.model->read(arguments, title);
+      return;
+    }
     Heading heading(declaration, title, with_parameters(declaration, arguments), options.observer);
     if (const auto* box = std::get_if<BoxBody>(&net.body)) {
       instance = elaborate_box(heading, *box);
@@ -151,6 +161,7 @@ Signature Program::signature(const Callee& callee, std::span<const Value> argume
   if (callee.given) return callee.given->signature;
   const auto& declaration = *callee.declaration;
   if (declaration.plain) return declaration.plain->signature;
+  if (declaration.model) return declaration.model->signature(arguments);
   const Observer nobody;
   return Signature(Heading(declaration, "", with_parameters(declaration, arguments), nobody).sequent);
 }

@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "base/scoped_value.hpp"
-#include "language/elaborate/not_built.hpp"
 #include "language/elaborate/sequents.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
@@ -81,9 +80,7 @@ void Program::declare(File& file, const Declaration& declaration) {
     return sort;
   };
   const auto& node = declaration.node;
-  if (const auto* noise = std::get_if<Noise>(&node)) not_built(noise->name.span, "a noise model");
   if (const auto* imported = std::get_if<Import>(&node)) {
-    if (!imported->parameters.empty()) not_built(imported->parameters[0].span, "an import with parameters");
     import(file, *imported);
   } else if (const auto* constant = std::get_if<Const>(&node)) {
     declare_constant(file, *constant, declaration.doc);
@@ -112,6 +109,12 @@ void Program::declare(File& file, const Declaration& declaration) {
     check_distinct(parameters);
     check_distinct(typed);
     if (parameters.empty() && !file.is_standard) instantiate({&nets_.back()}, {}, {});
+  } else if (const auto* noise = std::get_if<Noise>(&node)) {
+    if (const auto* first = file.noises.find(noise->name.text, SIZE_MAX, true))
+      throw declared_twice(noise->name, first->syntax->name.span);
+    file.noises.add(noise->name.text, file.declared, {noise, file.scope()});
+    file.last_noise = noise;
+    check_distinct(noise->parameters);
   } else if (const auto* broken = std::get_if<Broken>(&node)) {
     for (const auto& name : broken->names) declare_broken(file, name);
   } else {

@@ -19,7 +19,7 @@ struct ProgramOptions {
   Loader loader = read_file;
   /// Expressions that replace the values of the main file's constants.
   std::map<std::string, std::string> constants;
-  /// The channel that follows each gate of a main file that is a circuit.
+  /// For a main file that is a circuit: a channel to follow each gate, or a .qpn file with a noise model.
   std::string noise;
   Observer observer;
 };
@@ -30,6 +30,8 @@ struct Callee {
   InstancePtr given;
 
   [[nodiscard]] std::size_t parameter_count() const { return given ? 0 : declaration->parameter_count(); }
+  /// The same for a call with so many arguments, as one list may stand for all the inputs of a circuit.
+  [[nodiscard]] std::size_t parameter_count(std::size_t argument_count) const;
   [[nodiscard]] bool takes_net(std::size_t position) const {
     return declaration->syntax->parameters[position].is_net;
   }
@@ -93,9 +95,10 @@ class Program {
   // In imports.cpp
   void import(File& file, const syntax::Import& import);
   const File& load(const std::string& path);
-  void import_model(File& file, const std::string& path, const syntax::Identifier& name, TablePtr noise);
-  TablePtr noise_table(const syntax::NetRef& channel, const Scope& scope);
-  TablePtr gate(std::string_view name, std::span<const double> arguments);
+  void import_model(File& file, const std::string& path, const syntax::Identifier& name,
+                    const syntax::Import& import);
+  /// Gives the names that `-D` may set.
+  std::vector<std::string> open_model(File& file, const std::string& path);
 
   // In instances.cpp
   InstancePtr instantiate(const syntax::Identifier& name, std::span<const syntax::Expr> arguments, Span span,

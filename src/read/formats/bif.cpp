@@ -12,14 +12,17 @@ constexpr Delimiters name_ends(",;(){}|\"");
 constexpr Delimiters state_ends(",;{}\"");
 constexpr Delimiters row_label_ends(",;){}\"");
 
-/// The length of a label whose brackets hold a character that would end it: an interval such as `(20,65]`, as R's
-/// `cut` names them, or `[0;1[`, or a word such as `high(er)`. Zero for any other label.
+/// The length of a label whose brackets hold a character that would end it: an interval such as `(20,65]`, as
+/// R's `cut` names them, or `[0;1[`, or a word such as `high(er)`. Zero for any other label.
 std::size_t label_length(std::string_view text, const Delimiters& ends) {
   std::size_t open = 0;
-  while (open < text.size() && text[open] != '(' && text[open] != '[' && text[open] != ']' && !ends.has(text[open])) ++open;
+  while (open < text.size() && text[open] != '(' && text[open] != '[' && text[open] != ']' &&
+         !ends.has(text[open]))
+    ++open;
   if (open == text.size() || ends.has(text[open])) return 0;
   auto end = text.find_first_of("()[]{}\"\r\n", open + 1);
-  if (end == std::string_view::npos || std::string_view(")[]").find(text[end]) == std::string_view::npos) return 0;
+  if (end == std::string_view::npos || std::string_view(")[]").find(text[end]) == std::string_view::npos)
+    return 0;
   const auto inside = text.substr(open + 1, end - open - 1);
   const auto commas = std::ranges::count(inside, ',') + std::ranges::count(inside, ';');
   if (commas > 1 || (commas == 0 && (text[open] != '(' || text[end] != ')'))) return 0;
@@ -65,11 +68,13 @@ class BifReader {
   /// groups as are `expected`, a label may have spaces in it.
   void labels(const Delimiters& ends, char close, std::size_t expected) {
     const auto start = in_;
-    for (const auto& [takes_intervals, spaced] : {std::pair(true, false), {true, true}, {false, false}, {false, true}}) {
+    for (const auto& [takes_intervals, spaced] :
+         {std::pair(true, false), {true, true}, {false, false}, {false, true}}) {
       labels_.clear();
       for (bool joins = false; !in_.accept(close); joins = spaced && !in_.accept(',')) {
         const auto length = takes_intervals ? label_length(in_.rest(), ends) : 0;
-        const auto label = length > 0 ? in_.take(length) : in_.word(ends, close == '}' ? "a state or `}`" : "a state or `)`");
+        const auto label = length > 0 ? in_.take(length)
+                                      : in_.word(ends, close == '}' ? "a state or `}`" : "a state or `)`");
         if (joins) {
           const auto span = labels_.back().span.through(label.span);
           labels_.back() = {file_.text().substr(span.begin, span.end - span.begin), span};

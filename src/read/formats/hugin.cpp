@@ -14,7 +14,9 @@ constexpr Delimiters state_name_ends(",(){}\"");
 
 class HuginReader {
  public:
-  explicit HuginReader(const SourceFile& file) : file_(file), in_(file, Comments::percent) { network_.takes_weights = true; }
+  explicit HuginReader(const SourceFile& file) : file_(file), in_(file, Comments::percent) {
+    network_.takes_weights = true;
+  }
 
   Network read() && {
     if (in_.accept("class")) {

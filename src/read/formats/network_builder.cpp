@@ -36,16 +36,20 @@ double rounding_of(std::span<const double> row) {
     const double scaled = number * std::pow(10.0, places);
     return std::abs(scaled - std::round(scaled)) < 1e-8 * scaled;
   };
-  const auto leading_zeros = [](double number) { return static_cast<int>(-std::floor(std::log10(number))) - 1; };
+  const auto leading_zeros = [](double number) {
+    return static_cast<int>(-std::floor(std::log10(number))) - 1;
+  };
   int digits = 1;
   for (const double number : row)
-    while (number > 1e-300 && digits < most_digits && !has_places(number, leading_zeros(number) + digits)) ++digits;
+    while (number > 1e-300 && digits < most_digits && !has_places(number, leading_zeros(number) + digits))
+      ++digits;
   int places = 0;
   for (const double number : row)
     while (number > 1e-300 && places < most_digits && !has_places(number, places)) ++places;
   double total = single_precision;
   for (const double number : row)
-    total += 0.5 * std::pow(10.0, -(number > 1e-300 ? std::min(places, leading_zeros(number) + digits) : places));
+    total +=
+        0.5 * std::pow(10.0, -(number > 1e-300 ? std::min(places, leading_zeros(number) + digits) : places));
   return total;
 }
 
@@ -54,7 +58,8 @@ double rounding_of(std::span<const double> row) {
 void NetworkBuilder::accept_row(std::span<double> row, const std::function<std::string()>& name, Span span) {
   double sum = 0;
   for (const double probability : row) {
-    if (probability < 0) throw Error(Code::qcpt, span, fmt::format("{} has the negative probability {}", name(), probability));
+    if (probability < 0)
+      throw Error(Code::qcpt, span, fmt::format("{} has the negative probability {}", name(), probability));
     sum += probability;
   }
   if (sum == 1) return;
@@ -63,8 +68,10 @@ void NetworkBuilder::accept_row(std::span<double> row, const std::function<std::
     throw Error(Code::qcpt, span, fmt::format("{} sums to {:.6g}, not to 1", name(), sum));
   if (gap > 1e-7 && gap > rounding_of(row) && doubtful_rows_++ == 0) {
     first_doubt_ = network_.remarks.size();
-    add_remark(remark(Severity::warning, span,
-                      fmt::format("{} sums to {:.7g}, which rounding does not explain, and is divided by that", name(), sum)));
+    add_remark(
+        remark(Severity::warning, span,
+               fmt::format("{} sums to {:.7g}, which rounding does not explain, and is divided by that",
+                           name(), sum)));
   }
   for (double& probability : row) probability /= sum;
 }
@@ -198,7 +205,9 @@ void NetworkBuilder::require_count(std::size_t found, std::size_t rows, Span spa
 void NetworkBuilder::normalize(std::size_t row, Span span) {
   if (rows_set_[row]) throw Error(Code::import, span, describe_row(row) + " is given twice");
   rows_set_[row] = true;
-  accept_row({child().probabilities.data() + row * child().size, child().size}, [&] { return describe_row(row); }, span);
+  accept_row(
+      {child().probabilities.data() + row * child().size, child().size}, [&] { return describe_row(row); },
+      span);
 }
 
 void NetworkBuilder::set_all(std::vector<double> values, Child order, Span span) {
@@ -243,7 +252,8 @@ void NetworkBuilder::set_default(std::span<const double> values, Span span) {
     throw Error(Code::import, span, fmt::format("`{}` has two default rows", child().name));
   require_count(values.size(), 1, span);
   default_row_.assign(values.begin(), values.end());
-  accept_row(default_row_, [&] { return fmt::format("the default row of `{}`", child().name); }, span);
+  accept_row(
+      default_row_, [&] { return fmt::format("the default row of `{}`", child().name); }, span);
 }
 
 void NetworkBuilder::close_table() {
@@ -262,7 +272,8 @@ Network NetworkBuilder::finish(const SourceFile& file) && {
     if (each.probabilities.empty())
       throw Error(Code::import, each.span, fmt::format("`{}` has no table of probabilities", each.name));
   if (doubtful_rows_ > 1)
-    network_.remarks[first_doubt_].hints.push_back(fmt::format("the same holds for {} more", counted(doubtful_rows_ - 1, "row")));
+    network_.remarks[first_doubt_].hints.push_back(
+        fmt::format("the same holds for {} more", counted(doubtful_rows_ - 1, "row")));
   return std::move(network_);
 }
 

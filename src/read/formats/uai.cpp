@@ -8,7 +8,8 @@ namespace {
 
 /// Comments are lines that start with `c`, as in the DIMACS formats, or with `//` or `%`; `#` ends any line.
 Scanner& past_comments(Scanner& in) {
-  while (in.peek() == 'c' || in.peek() == 'C' || in.peek() == '%' || in.rest().starts_with("//")) in.skip_line();
+  while (in.peek() == 'c' || in.peek() == 'C' || in.peek() == '%' || in.rest().starts_with("//"))
+    in.skip_line();
   return in;
 }
 
@@ -60,7 +61,8 @@ Network read_uai(const SourceFile& file) {
     builder.open_table(child, std::move(variables), span);
     const auto start = past_comments(in).here();
     std::vector<double> values;
-    for (auto left = past_comments(in).count("the size of a table"); left > 0; --left) values.push_back(past_comments(in).number());
+    for (auto left = past_comments(in).count("the size of a table"); left > 0; --left)
+      values.push_back(past_comments(in).number());
     builder.set_all(std::move(values), Child::fastest, in.since(start));
   }
   if (!past_comments(in).at_end()) in.fail("nothing after the last table");
@@ -91,7 +93,8 @@ std::vector<Observation> read_uai_evidence(const SourceFile& file) {
   std::vector<Observation> observations(count);
   for (auto& observation : observations) {
     const auto place = past_comments(in).here();
-    observation = {past_comments(in).count("a variable"), past_comments(in).count("a state"), in.since(place)};
+    observation = {past_comments(in).count("a variable"), past_comments(in).count("a state"),
+                   in.since(place)};
   }
   return observations;
 }

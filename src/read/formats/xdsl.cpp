@@ -98,7 +98,8 @@ class NodeReader {
     const auto row = [&](std::size_t at) { return std::span(parameters).subspan(at * states_, states_); };
     for (std::size_t at = 0; at <= parent_states; ++at)
       network_.accept_row(
-          row(at), [&] { return fmt::format("row {} of the parameters of `{}`", at + 1, network_.node(node_).name); },
+          row(at),
+          [&] { return fmt::format("row {} of the parameters of `{}`", at + 1, network_.node(node_).name); },
           xml_.span(parameter_list));
 
     const auto strength_list = parents_.empty() ? pugi::xml_node() : xml_.child(element_, "strengths");
@@ -146,16 +147,18 @@ class NodeReader {
   std::vector<std::uint32_t> parents_;
 };
 
-/// aGrUM lets the first parent of a table vary fastest, against the format; it has from 1.9 to 3.3. GeNIe puts
-/// its own name here when it saves a file.
+/// aGrUM lets the first parent of a table vary fastest, against the format; it has from 1.9 to 3.3. GeNIe
+/// puts its own name here when it saves a file.
 bool is_from_agrum(const XmlFile& xml, NetworkBuilder& network) {
   for (const auto extensions : XmlFile::children(xml.root(), "extensions"))
     for (const auto genie : XmlFile::children(extensions, "genie"))
       if (const auto app = xml.attribute(genie, "app"); app.text.starts_with("aGrUM")) {
         require_utf8(app);
-        network.add_remark(remark(Severity::note, app.span,
-                                  fmt::format("{} wrote this file, so the first parent of each table varies fastest; "
-                                              "GeNIe would let the last", app.text)));
+        network.add_remark(
+            remark(Severity::note, app.span,
+                   fmt::format("{} wrote this file, so the first parent of each table varies fastest; "
+                               "GeNIe would let the last",
+                               app.text)));
         return true;
       }
   return false;

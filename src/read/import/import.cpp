@@ -6,6 +6,7 @@
 
 #include "read/formats/scanner.hpp"
 #include "read/import/nets.hpp"
+#include "read/import/reference_run.hpp"
 
 namespace qpn {
 namespace {
@@ -35,24 +36,50 @@ NetworkReader network_reader(std::string_view path) {
   return nullptr;
 }
 
-}  // namespace
-
-bool is_circuit(std::string_view path) {
+bool is_qasm(std::string_view path) {
   return has_extension(path, ".qasm") || has_extension(path, ".qasm2") || has_extension(path, ".qasm3");
 }
 
-bool is_foreign(std::string_view path) { return is_circuit(path) || network_reader(path) != nullptr; }
+}  // namespace
+
+bool is_circuit(std::string_view path) { return is_qasm(path) || has_extension(path, ".stim"); }
+
+bool is_foreign(std::string_view path) {
+  return is_circuit(path) || has_extension(path, ".dem") || network_reader(path) != nullptr;
+}
 
 ComponentPtr import_model(const SourceFile& file, std::string title, const ImportOptions& options) {
   const auto start = file.span(0, 0);
-  if (is_circuit(file.path())) return net_of(formats::read_qasm(file), std::move(title), start, options);
+  const auto pass_on = [&](const std::vector<Diagnostic>& remarks) {
+    if (options.remarks != nullptr)
+      for (const auto& remark : remarks) options.remarks->report(remark);
+  };
+  if (options.noise != nullptr && !is_circuit(file.path()))
+    throw Error(Code::import,
+                fmt::format("noise applies to circuits, and `{}` is a Bayesian network", file.path()));
+  const auto read_circuit = is_qasm(file.path())                  ? formats::read_qasm
+                            : has_extension(file.path(), ".stim") ? formats::read_stim
+                            : has_extension(file.path(), ".dem")  ? formats::read_error_model
+                                                                  : nullptr;
+  if (read_circuit != nullptr) {
+    formats::Reading reading{options.inputs, {}};
+    if (options.noise != nullptr)
+      reading.has_rule = [&](std::string_view gate) { return options.noise->has_rule(gate); };
+    auto circuit = read_circuit(file, reading);
+    subtract_reference_run(circuit, *options.gates);
+    pass_on(circuit.warnings);
+    return net_of(circuit, std::move(title), start, options);
+  }
   const auto read = network_reader(file.path());
   if (read == nullptr)
     throw Error(Code::import, fmt::format("the extension of `{}` is that of no known format", file.path()));
-  if (options.noise)
-    throw Error(Code::import,
-                fmt::format("noise applies to circuits, and `{}` is a Bayesian network", file.path()));
-  return net_of(read(file), std::move(title), start);
+  auto network = read(file);
+  pass_on(network.remarks);
+  return net_of(std::move(network), std::move(title), start);
+}
+
+std::vector<formats::InputName> import_inputs(const SourceFile& file) {
+  return is_qasm(file.path()) ? formats::qasm_inputs(file) : std::vector<formats::InputName>();
 }
 
 std::vector<std::pair<NameId, std::uint32_t>> import_evidence(const SourceFile& file,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proofnet/assemble/net_builder.hpp"
-#include "read/formats/circuit.hpp"
+#include "read/circuit/circuit.hpp"
 #include "read/formats/network.hpp"
 #include "read/import/import.hpp"
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "qbn/table.hpp"
-#include "read/formats/circuit.hpp"
+#include "read/circuit/circuit.hpp"
 
 namespace qpn {
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include <numeric>
 
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 #include "base/linear/spectral.hpp"
 #include "base/text.hpp"
+#include "read/circuit/gate_names.hpp"
 
 namespace qpn {
 namespace {
@@ -17,57 +19,35 @@ namespace {
 using Gate = formats::Circuit::Gate;
 
 constexpr std::size_t widest_matrix = formats::Circuit::widest_matrix;
-/// The most arguments of any standard gate.
-constexpr std::size_t most_arguments = 4;
-
-/// The library's name for a gate that OpenQASM has several names for.
-std::string_view library_name(std::string_view name) {
-  if (name == "U" || name == "u3") return "u";
-  if (name == "u1" || name == "phase") return "p";
-  if (name == "cu1" || name == "cphase") return "cp";
-  return name == "CX" ? "cx" : name;
-}
-
-/// The library has states, measurements and noise too.
-bool is_gate(const TablePtr& table, std::string_view name) {
-  constexpr std::array<std::string_view, 4> channels{"depolarize", "bit_flip", "phase_flip",
-                                                     "amplitude_damp"};
-  return table && std::ranges::count(channels, name) == 0 && !table->shape.quantum_in.empty() &&
-         table->shape.quantum_in == table->shape.quantum_out;
-}
 
 Matrix matrix_of(const Table& table) {
   return kraus_operators(operation_at(table, 0, 0), table.shape).front();
 }
 
-TablePtr standard_table(const Gate& gate, const GateLibrary& library) {
-  const auto name = library_name(gate.name);
-  const auto attempt = [&](std::span<const double> arguments) -> TablePtr {
-    try {
-      auto table = library(name, arguments);
-      return is_gate(table, name) ? table : nullptr;
-    } catch (const Error&) {
-      // The gate's own errors would point into the library; those below point at the call.
-      return nullptr;
-    }
-  };
-  const auto mismatch = [&](std::size_t needed, std::size_t given, std::string_view noun) {
-    return Error(Code::import, gate.span,
-                 fmt::format("`{}` takes {}, not {}", gate.name, counted(needed, noun), given));
-  };
-  if (auto table = attempt(gate.arguments)) {
-    if (table->shape.quantum_in.size() != gate.targets)
-      throw mismatch(table->shape.quantum_in.size(), gate.targets, "qubit");
-    return table;
-  }
-  for (std::size_t count = 0; count <= most_arguments; ++count) {
-    if (!attempt(std::vector<double>(count))) continue;
-    if (count != gate.arguments.size()) throw mismatch(count, gate.arguments.size(), "argument");
+/// The library's name for a standard gate that fits its call.
+std::string_view checked_name(const Gate& gate, const formats::Circuit& circuit) {
+  const auto* const standard = formats::standard_gate(gate.name);
+  if (standard == nullptr && std::ranges::count(circuit.opaque_gates, gate.name) > 0)
     throw Error(Code::import, gate.span,
-                fmt::format("the angles of `{}` are too large to evaluate", gate.name));
+                fmt::format("`{}` is `opaque`, so the file does not say what it does", gate.name))
+        .hint("define it with `gate`");
+  if (standard == nullptr) {
+    Error error(Code::import, gate.span,
+                fmt::format("`{}` is not a standard gate, and is not defined before this", gate.name));
+    if (const auto near = nearest_word(gate.name, formats::standard_gate_spellings()))
+      throw std::move(error).hint(fmt::format("did you mean `{}`?", *near));
+    throw std::move(error);
   }
-  throw Error(Code::import, gate.span,
-              fmt::format("`{}` is not a standard gate, and is not defined before this", gate.name));
+  const auto require = [&](std::size_t needed, std::size_t given, std::string_view noun) {
+    if (needed != given)
+      throw Error(Code::import, gate.span,
+                  fmt::format("`{}` takes {}, not {}", gate.name, counted(needed, noun), given));
+  };
+  require(standard->arguments, gate.arguments.size(), "argument");
+  require(standard->qubits, gate.targets, "qubit");
+  if (gate.shows_phase && gate.name == "U") return "qasm_u";
+  if (gate.shows_phase && gate.name == "u3") return "qasm_u3";
+  return gate.shows_phase && gate.name == "u2" ? "qasm_u2" : standard->name;
 }
 
 /// The principal power, which takes each eigenvalue's angle in (-π, π].
@@ -117,44 +97,68 @@ Matrix widened(const Matrix& gate, std::span<const std::uint32_t> qubits, std::s
   return wide;
 }
 
-Matrix product_matrix(const Gate& gate, const formats::Circuit& circuit, std::span<const TablePtr> tables) {
+Matrix matrix_of(const Gate& gate, const std::vector<bool>& controls, const formats::Circuit& circuit,
+                 const ImportOptions& options);
+
+Matrix product_matrix(const Gate& gate, const formats::Circuit& circuit, const ImportOptions& options) {
   if (gate.targets > widest_matrix)
     throw Error(Code::limit, gate.span,
                 fmt::format("a fractional power needs a gate of at most {} qubits", widest_matrix));
   auto product = Matrix::identity(std::size_t{1} << gate.targets);
   for (const auto& factor : gate.factors) {
     check_interrupt();
-    const auto& table = *tables[factor.subject];
-    const auto qubits =
-        std::span(circuit.operands).subspan(factor.first_operand, table.shape.quantum_in.size());
-    product = widened(matrix_of(table), qubits, gate.targets) * product;
+    const auto& inner = circuit.gates[factor.gate];
+    const auto qubits = std::span(circuit.operands).subspan(factor.first_operand, inner.width());
+    product = widened(matrix_of(inner, inner.controls, circuit, options), qubits, gate.targets) * product;
   }
   return product;
 }
 
-TablePtr table_of(const Gate& gate, const formats::Circuit& circuit, std::span<const TablePtr> earlier,
-                  const GateLibrary& library) {
-  std::string title = gate.name;
+/// Derivatives do not pass through this.
+Matrix matrix_of(const Gate& gate, const std::vector<bool>& controls, const formats::Circuit& circuit,
+                 const ImportOptions& options) {
+  auto arguments = gate.arguments;
+  for (auto& argument : arguments)
+    if (argument.handle != 0) argument = {options.inputs->fixed(argument)};
   Matrix matrix;
-  if (gate.base == Gate::Base::standard) {
-    auto table = standard_table(gate, library);
-    if (gate.powers.empty() && gate.controls.empty()) return table;
-    title = table->title;
-    matrix = matrix_of(*table);
-  } else if (gate.base == Gate::Base::phase) {
-    matrix = Matrix(1, 1, {flush(std::polar(1.0, gate.arguments.front()), 1)});
-  } else {
-    matrix = product_matrix(gate, circuit, earlier);
-  }
-  for (const double exponent : gate.powers) {
-    matrix = power(matrix, exponent);
+  if (gate.base == Gate::Base::standard)
+    matrix = matrix_of(*options.gates->box(checked_name(gate, circuit), arguments).table);
+  else if (gate.base == Gate::Base::phase)
+    matrix = Matrix(1, 1, {flush(std::polar(1.0, arguments.front().value), 1)});
+  else
+    matrix = product_matrix(gate, circuit, options);
+  for (const double exponent : gate.powers) matrix = power(matrix, exponent);
+  return controlled(matrix, controls);
+}
+
+std::string title_of(const Gate& gate, const std::vector<bool>& controls) {
+  std::string title = gate.name;
+  for (const auto& argument : gate.arguments)
+    title += fmt::format("{}{:.6g}", &argument == gate.arguments.data() ? "(" : ", ", argument.value);
+  if (!gate.arguments.empty()) title += ')';
+  for (const double exponent : gate.powers)
     title =
         exponent == -1 ? fmt::format("inv @ {}", title) : fmt::format("pow({:.6g}) @ {}", exponent, title);
-  }
-  const auto controls = has_joined_controls(gate) ? std::vector<bool>{true} : gate.controls;
   for (auto control = controls.rbegin(); control != controls.rend(); ++control)
     title.insert(0, *control ? "ctrl @ " : "negctrl @ ");
-  return unitary_table(std::move(title), controlled(matrix, controls));
+  return title;
+}
+
+Channel box_of(const Gate& gate, const formats::Circuit& circuit, const ImportOptions& options) {
+  if (gate.base > Gate::Base::channel || (gate.width() == 0 && gate.base != Gate::Base::channel)) return {};
+  auto& library = *options.gates;
+  const auto name = gate.base == Gate::Base::standard ? checked_name(gate, circuit) : gate.name;
+  const bool is_plain = gate.base != Gate::Base::product && gate.powers.empty() && gate.controls.empty();
+  if (is_plain) return library.box(name, gate.arguments);
+  const auto controls = has_joined_controls(gate) ? std::vector<bool>{true} : gate.controls;
+  const bool varies =
+      std::ranges::any_of(gate.arguments, [](formats::Real number) { return number.handle != 0; });
+  if (varies &&
+      std::ranges::all_of(gate.powers, [](double exponent) { return exponent == std::floor(exponent); }))
+    return library.modified(name, gate.arguments,
+                            std::accumulate(gate.powers.begin(), gate.powers.end(), 1.0, std::multiplies()),
+                            controls, controls.size() + gate.targets);
+  return {unitary_table(title_of(gate, controls), matrix_of(gate, controls, circuit, options)), nullptr};
 }
 
 }  // namespace
@@ -163,14 +167,19 @@ bool has_joined_controls(const Gate& gate) {
   return gate.controls.size() > 1 && gate.controls.size() + gate.targets > widest_matrix;
 }
 
-std::vector<TablePtr> gate_tables(const formats::Circuit& circuit, const GateLibrary& library) {
-  std::vector<TablePtr> tables;
-  tables.reserve(circuit.gates.size());
+std::vector<Channel> gate_boxes(const formats::Circuit& circuit, const ImportOptions& options) {
+  std::vector<Channel> boxes;
+  boxes.reserve(circuit.gates.size());
   for (const auto& gate : circuit.gates) {
     check_interrupt();
-    tables.push_back(table_of(gate, circuit, tables, library));
+    try {
+      boxes.push_back(box_of(gate, circuit, options));
+    } catch (Error& error) {
+      error.locate(gate.span);
+      throw;
+    }
   }
-  return tables;
+  return boxes;
 }
 
 TablePtr unitary_table(std::string title, Matrix unitary) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/formats/circuit.hpp"
+#include "read/circuit/circuit.hpp"
 #include "read/import/import.hpp"
 
 namespace qpn {
@@ -8,8 +8,8 @@ namespace qpn {
 /// Whether a gate is so wide that its table has just one control, for the conjunction of them all.
 bool has_joined_controls(const formats::Circuit::Gate& gate);
 
-/// The table of each of a circuit's gates. Throws an `Error` at one that the library does not have.
-std::vector<TablePtr> gate_tables(const formats::Circuit& circuit, const GateLibrary& library);
+/// The box of each of a circuit's gates that is applied. Throws an `Error` at one that is not standard.
+std::vector<Channel> gate_boxes(const formats::Circuit& circuit, const ImportOptions& options);
 
 /// The table of a unitary on qubits.
 TablePtr unitary_table(std::string title, Matrix unitary);

@@ -1,88 +1,81 @@
 #pragma once
 
-#include <deque>
-#include <unordered_map>
+#include <map>
 
+#include "read/qasm/memory.hpp"
 #include "read/qasm/tree.hpp"
-#include "read/qasm/value.hpp"
 
 namespace qpn::formats::qasm {
 
-/// What a name stands for.
-struct Binding {
-  enum class Kind : std::uint8_t { qubits, bits, variable };
-  Kind kind = Kind::variable;
-  /// The numbers of a register's qubits or bits.
-  std::vector<std::uint32_t> members;
-  /// A variable's value, its type, and its width if that is given.
+/// A parameter of the gate being expanded, or the variable of a loop in its body.
+struct Argument {
+  std::string_view name;
   Value value;
-  Word type;
-  std::size_t width = 0;
-  /// Where its declaration took effect.
-  Signal condition;
-  Span span;
 };
 
-/// The parameters of the gate being expanded, which hide all other names.
-struct Arguments {
-  std::span<const Word> names;
-  std::span<const double> values;
-};
-
-/// `count` integers, `step` apart.
-struct Range {
-  std::int64_t first = 0;
-  std::int64_t step = 1;
-  std::int64_t count = 0;
-};
-
-/// Keeps the names in scope, and evaluates expressions over them.
+/// Evaluates expressions, and finds the places that operands stand for.
 class Evaluator {
  public:
-  explicit Evaluator(Recorder& recorder) : recorder_(recorder) {}
+  /// Runs a subroutine. Gives nothing if there is none of that name.
+  using Caller = std::function<std::optional<Value>(Word name, std::span<const Expression> arguments)>;
 
-  /// Until its end, names are declared in a new scope.
-  class Scope {
-   public:
-    explicit Scope(Evaluator& evaluator);
-    ~Scope();
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
+  Evaluator(Recorder& recorder, Calculator& calculator, Memory& memory, Caller caller)
+      : recorder_(recorder), calculator_(calculator), memory_(memory), caller_(std::move(caller)) {}
 
-   private:
-    Evaluator& evaluator_;
-    std::size_t outer_start_;
-  };
+  /// In version 2 all numbers are real.
+  int version = 3;
+  /// These hide all other names, and later ones hide earlier ones.
+  std::span<const Argument> arguments;
 
-  Binding& declare(Word name, Binding binding);
-  Binding& find(Word name);
-  [[nodiscard]] bool has(std::string_view name) const;
+  /// With `in_reals`, as in a gate's arguments, dividing integers gives a real number.
+  Value value(const Expression& expression, bool in_reals = false);
+  Signal truth(const Expression& expression) { return calculator_.truth(value(expression), expression.span); }
+  std::int64_t integer(const Expression& expression, std::int64_t least, std::int64_t most);
+  Type type(const TypeName& name);
 
-  Value value(const Expression& expression, Arguments arguments = {});
-  double number(const Expression& expression, Arguments arguments = {});
-  std::int64_t integer(const Expression& expression, std::int64_t least, std::int64_t most,
-                       Arguments arguments = {});
-  /// Negative bounds count back from `size`.
-  Range range(const Selection& bounds, std::size_t size = 0);
-  /// Appends the numbers of the qubits or bits that an operand stands for.
-  void select(const Operand& operand, Binding::Kind kind, std::vector<std::uint32_t>& out);
+  Place place(Word name, std::span<const Selection> parts, Span span);
+  /// That of an expression which is only a name, with any indices.
+  Place place(const Expression& expression);
+  /// Appends the qubits of an operand. A physical qubit, such as `$3`, needs no declaration.
+  void select_qubits(const Operand& operand, std::vector<std::uint32_t>& out);
+  /// The number of the first of `count` new qubits.
+  std::uint32_t allocate_qubits(std::size_t count);
+  [[nodiscard]] const std::map<std::uint32_t, Circuit::Register>& physical_qubits() const {
+    return physical_;
+  }
+
+  /// Hands over each value of a loop's variable until `take` returns false.
+  void for_each(const Loop& loop, const std::function<bool(const Value&)>& take);
 
  private:
-  Value lookup(Word name, Arguments arguments);
-  Value element(Word name, const Value& index, Arguments arguments);
-
-  struct Entry {
-    std::string_view name;
-    Binding binding;
-    /// The entry that this one hides, if any.
-    std::optional<std::size_t> hidden;
+  /// `count` integers, `step` apart.
+  struct Range {
+    std::int64_t first = 0;
+    std::int64_t step = 1;
+    std::int64_t count = 0;
   };
 
+  /// With a size, negative bounds count back from it, and missing ones are its ends.
+  Range range(const Selection& bounds, std::optional<std::size_t> size);
+  /// The positions that are chosen among `size`, and whether that is by a single index.
+  std::pair<std::vector<std::uint32_t>, bool> choose(const Selection& selection, std::size_t size, Word name,
+                                                     Span span);
+  void narrow(Place& place, std::span<const std::uint32_t> members, std::span<const Selection> axes,
+              Word name, Span span);
+  Value bits_of(Value whole, std::span<const Selection> parts, Word name);
+  Value named(const Term& term);
+  Value call(const Term& term, bool in_reals);
+  Value list(const Term& term);
+  std::uint32_t physical_qubit(Word name);
+
   Recorder& recorder_;
-  std::deque<Entry> entries_;
-  std::unordered_map<std::string_view, std::size_t> visible_;
-  std::size_t scope_start_ = 0;
+  Calculator& calculator_;
+  Memory& memory_;
+  Caller caller_;
+  std::map<std::uint32_t, Circuit::Register> physical_;
+  /// Shared by the expressions that are being evaluated inside each other.
   std::vector<Value> stack_;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace qpn::formats::qasm

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/interrupt.hpp"
+#include "base/scoped_value.hpp"
 #include "base/text.hpp"
 
 namespace qpn::formats::qasm {
@@ -14,13 +15,22 @@ namespace {
 
 using Gate = Circuit::Gate;
 
-void require_count(Word gate, std::size_t needed, std::size_t given, std::string_view noun) {
-  if (given != needed)
-    throw Error(Code::import, gate.span,
-                fmt::format("`{}` takes {}, not {}", gate.text, counted(needed, noun), given));
+/// Gates defined by gates, and loops in them; each level takes about a kilobyte of stack.
+constexpr std::size_t deepest_gate = 300;
+
+/// The gate under the controls of one of Qiskit's gates that take any number of them.
+std::string_view under_many_controls(std::string_view name) {
+  if (name == "mcx" || name == "mcx_gray") return "x";
+  return name == "mcphase" || name == "mcp" || name == "mcu1" ? "p" : "";
 }
 
 }  // namespace
+
+void require_count(Word callee, std::size_t needed, std::size_t given, std::string_view noun) {
+  if (given != needed)
+    throw Error(Code::import, callee.span,
+                fmt::format("`{}` takes {}, not {}", callee.text, counted(needed, noun), given));
+}
 
 const GateExpander::OwnGate* GateExpander::find(std::string_view name) const {
   const auto found = gates_.find(name);
@@ -32,8 +42,11 @@ void GateExpander::define(Definition definition) {
   if (const auto* const earlier = find(name.text))
     throw Error(Code::import, name.span, fmt::format("the gate `{}` is defined twice", name.text))
         .related(earlier->name.span, "first defined here");
-  std::unordered_map<std::string_view, std::uint32_t> qubits;
-  std::unordered_map<std::string_view, std::uint32_t> parameters;
+  (definition.is_opaque ? recorder_.circuit.opaque_gates : recorder_.circuit.own_gates)
+      .emplace_back(name.text);
+  if (definition.is_opaque) return;
+  Positions qubits;
+  Positions parameters;
   for (const auto& [words, positions] :
        {std::tie(definition.qubits, qubits), std::tie(definition.parameters, parameters)})
     for (const auto& word : words)
@@ -41,120 +54,207 @@ void GateExpander::define(Definition definition) {
         throw Error(Code::import, word.span, fmt::format("`{}` is listed twice", word.text));
 
   OwnGate gate{name, std::move(definition.parameters), qubits.size()};
-  add_body(gate, qubits, definition.body);
-  if (gate.depth > limits::nesting)
-    throw Error(Code::limit, name.span,
-                fmt::format("gate definitions are nested more than {} deep", limits::nesting));
+  add_body(gate, qubits, definition.body, gate.body, 1);
   gates_.emplace(name.text, std::move(gate));
 }
 
-void GateExpander::add_body(OwnGate& gate, const std::unordered_map<std::string_view, std::uint32_t>& qubits,
-                            Block& body) {
+void GateExpander::add_body(OwnGate& gate, const Positions& qubits, Block& body, std::vector<Inner>& out,
+                            std::size_t depth) {
   for (auto& statement : body) {
-    if (const auto* const instruction = std::get_if<Instruction>(&statement.form);
-        instruction != nullptr && !instruction->resets)
+    Inner inner;
+    if (auto* const block = std::get_if<Block>(&statement.form)) {
+      add_body(gate, qubits, *block, out, depth);
       continue;
-    auto* const call = std::get_if<GateCall>(&statement.form);
-    if (call == nullptr) throw Error(Code::import, statement.span, "a gate's body may only apply gates");
-    InnerCall inner{{}, find(call->name.text), {}};
-    for (const auto& operand : call->operands) {
+    }
+    if (auto* const loop = std::get_if<Loop>(&statement.form)) {
+      add_body(gate, qubits, loop->body, inner.body, depth + 1);
+      inner.loop = std::move(*loop);
+    } else if (auto* const call = std::get_if<GateCall>(&statement.form)) {
+      inner.callee = find(call->name.text);
+      inner.call = std::move(*call);
+    } else if (auto* const wait = std::get_if<Instruction>(&statement.form);
+               wait != nullptr && wait->keyword.text != "reset") {
+      if (!wait->time.given()) continue;
+      inner.call = {{}, wait->keyword, {std::move(wait->time)}, std::move(wait->operands)};
+    } else {
+      throw Error(Code::import, statement.span, "a gate's body may only apply gates, and loop over them");
+    }
+    for (const auto& operand : inner.call.operands) {
       const auto found = qubits.find(operand.name.text);
-      if (found == qubits.end() || !operand.part.items.empty())
+      if (found == qubits.end() || !operand.parts.empty())
         throw Error(Code::import, operand.span,
                     fmt::format("this is not one of the qubits of `{}`", gate.name.text));
       inner.qubits.push_back(found->second);
     }
-    inner.call = std::move(*call);
     gate.calls = std::min(gate.calls + (inner.callee != nullptr ? inner.callee->calls : 1), most_work);
-    if (inner.callee != nullptr) gate.depth = std::max(gate.depth, inner.callee->depth + 1);
-    gate.body.push_back(std::move(inner));
+    gate.depth = std::max(gate.depth, depth + (inner.callee != nullptr ? inner.callee->depth : 0));
+    if (gate.depth > deepest_gate)
+      throw Error(Code::limit, gate.name.span,
+                  fmt::format("gate definitions are nested more than {} deep", deepest_gate));
+    out.push_back(std::move(inner));
   }
 }
 
-void GateExpander::call(const GateCall& call, std::span<const std::uint32_t> qubits, Signal condition) {
-  expand(call, find(call.name.text), qubits, {.condition = condition});
+void GateExpander::call(const GateCall& call, Qubits qubits) {
+  expand(call, find(call.name.text), qubits, {});
 }
 
-void GateExpander::expand(const GateCall& call, const OwnGate* callee, std::span<const std::uint32_t> qubits,
-                          Context context) {
-  recorder_.spend(2 + qubits.size() + context.controls.size());
-  sorted_qubits_.assign(qubits.begin(), qubits.end());
-  std::ranges::sort(sorted_qubits_);
-  if (std::ranges::adjacent_find(sorted_qubits_) != sorted_qubits_.end())
-    throw Error(Code::import, call.name.span,
-                fmt::format("`{}` is given the same qubit twice", call.name.text));
+void GateExpander::delay(const Expression& time, Qubits qubits) {
+  auto length = evaluator_.value(time, true);
+  if (!recorder_.is_noisy()) return;
+  if (length.type.kind != Type::Kind::duration) length = {.ticks = calculator_.number(length, time.span)};
+  const auto seconds =
+      calculator_.binary({"/", time.span}, Value::number(length.real), Value::number({1e9}), true).real;
+  const auto site = recorder_.gate({.base = Gate::Base::delay,
+                                    .name = "delay",
+                                    .arguments = {seconds, {length.ticks}},
+                                    .targets = 1,
+                                    .span = time.span});
+  for (const auto& qubit : qubits) recorder_.noise(site, {&qubit, 1});
+}
 
-  Gate gate{.name = std::string(call.name.text), .span = call.name.span};
-  for (const auto& argument : call.arguments)
-    gate.arguments.push_back(evaluator_.number(argument, context.arguments));
+GateExpander::Qubits GateExpander::modify(const GateCall& call, Gate& gate, Qubits qubits, Context& context) {
+  const auto add_controls = [&](std::size_t count, bool value) {
+    context.controls.insert(context.controls.end(), count, value);
+    context.control_qubits.insert(context.control_qubits.end(), qubits.begin(), qubits.begin() + count);
+    context.shows_phase = true;
+    qubits = qubits.subspan(count);
+  };
   recorder_.spend(call.modifiers.size());
   for (const auto& [keyword, amount] : call.modifiers) {
     if (keyword.text == "inv" || keyword.text == "pow") {
-      gate.powers.push_back(amount.given() ? evaluator_.number(amount, context.arguments) : -1);
+      gate.powers.push_back(amount.given() ? calculator_.number(evaluator_.value(amount, true), amount.span)
+                                           : -1);
+      if (gate.powers.back() != std::floor(gate.powers.back())) context.shows_phase = true;
       continue;
     }
-    const std::size_t count =
-        amount.given() ? evaluator_.integer(amount, 1, most_bits, context.arguments) : 1;
+    const std::size_t count = amount.given() ? evaluator_.integer(amount, 1, most_bits) : 1;
     if (count > qubits.size())
       throw Error(Code::import, keyword.span, "there are too few qubits for these controls");
-    context.controls.insert(context.controls.end(), count, keyword.text == "ctrl");
-    context.control_qubits.insert(context.control_qubits.end(), qubits.begin(), qubits.begin() + count);
-    qubits = qubits.subspan(count);
+    add_controls(count, keyword.text == "ctrl");
   }
   std::ranges::reverse(gate.powers);
-  if (context.inverted) gate.powers.push_back(-1);
-  gate.targets = qubits.size();
+  if (const auto base = under_many_controls(gate.name);
+      !base.empty() && !qubits.empty() && gate.base == Gate::Base::standard) {
+    add_controls(qubits.size() - 1, true);
+    gate.name = base;
+  }
+  return qubits;
+}
 
+void GateExpander::expand(const GateCall& call, const OwnGate* callee, Qubits qubits, Context context) {
+  recorder_.spend(2 + qubits.size() + context.controls.size());
+  scratch_.assign(qubits.begin(), qubits.end());
+  std::ranges::sort(scratch_);
+  if (std::ranges::adjacent_find(scratch_) != scratch_.end())
+    throw Error(Code::import, call.name.span,
+                fmt::format("`{}` is given the same qubit twice", call.name.text));
+  if (callee == nullptr && call.name.text == "delay") {
+    require_count(call.name, 1, call.arguments.size(), "argument");
+    if (!context.is_quiet) delay(call.arguments[0], qubits);
+    return;
+  }
+
+  Gate gate{.base = callee != nullptr ? Gate::Base::own : Gate::Base::standard,
+            .name = std::string(call.name.text),
+            .span = call.name.span};
+  for (const auto& argument : call.arguments)
+    gate.arguments.push_back(calculator_.real(evaluator_.value(argument, true), argument.span));
+  qubits = modify(call, gate, qubits, context);
+  if (context.inverted) gate.powers.push_back(-1);
   if (callee != nullptr) {
     require_count(call.name, callee->parameters.size(), gate.arguments.size(), "argument");
     require_count(call.name, callee->qubit_count, qubits.size(), "qubit");
-    context.arguments = {callee->parameters, gate.arguments};
-    const bool repeats =
-        std::ranges::all_of(gate.powers, [](double power) { return power == std::floor(power); });
-    const double times =
-        repeats ? std::accumulate(gate.powers.begin(), gate.powers.end(), 1.0, std::multiplies()) : 1;
-    // Written to refuse a product that is not a number, too.
-    if (!(std::abs(times) * static_cast<double>(callee->calls) <= 2 * most_steps)) recorder_.refuse();
-    if (repeats) {
-      context.inverted = times < 0;
-      for (auto left = static_cast<std::size_t>(std::abs(times)); left > 0; --left)
-        expand_body(*callee, qubits, context);
-      return;
-    }
-    gate.base = Gate::Base::product;
-    gate.factors = factors_of(*callee, context.arguments);
-  } else if (call.name.text == "gphase") {
+    return expand_own(*callee, std::move(gate), qubits, context);
+  }
+  if (call.name.text == "gphase") {
     require_count(call.name, 1, gate.arguments.size(), "argument");
     gate.base = Gate::Base::phase;
-    gate.targets = 0;
     qubits = {};
   }
-  gate.controls = std::move(context.controls);
-  if (gate.controls.empty())
-    return recorder_.apply(recorder_.gate(std::move(gate)), qubits, context.condition);
-  context.control_qubits.insert(context.control_qubits.end(), qubits.begin(), qubits.end());
-  recorder_.apply(recorder_.gate(std::move(gate)), context.control_qubits, context.condition);
+  record(std::move(gate), qubits, context);
 }
 
-void GateExpander::expand_body(const OwnGate& gate, std::span<const std::uint32_t> targets,
+void GateExpander::record(Gate gate, Qubits targets, const Context& context) {
+  const bool is_applied = gate.base != Gate::Base::own;
+  gate.targets = targets.size();
+  gate.controls = context.controls;
+  gate.shows_phase = context.shows_phase;
+  scratch_ = context.control_qubits;
+  scratch_.insert(scratch_.end(), targets.begin(), targets.end());
+  const auto number = recorder_.gate(std::move(gate));
+  if (is_applied && !context.inverted) recorder_.apply(number, scratch_);
+  if (!context.is_quiet) recorder_.noise(number, scratch_);
+  if (is_applied && context.inverted) recorder_.apply(number, scratch_);
+}
+
+void GateExpander::expand_own(const OwnGate& callee, Gate gate, Qubits targets, const Context& context) {
+  auto& steps = recorder_.circuit.steps;
+  const bool repeats =
+      std::ranges::all_of(gate.powers, [](double power) { return power == std::floor(power); });
+  const double times =
+      repeats ? std::accumulate(gate.powers.begin(), gate.powers.end(), 1.0, std::multiplies()) : 1;
+  // Written to refuse a product that is not a number, too.
+  if (!(std::abs(times) * static_cast<double>(callee.calls) <= 2 * most_steps)) recorder_.refuse();
+  if (!repeats) {
+    std::vector<std::uint32_t> own_qubits(targets.size());
+    std::iota(own_qubits.begin(), own_qubits.end(), 0);
+    const auto start = std::ssize(steps);
+    expand_body(callee, gate.arguments, own_qubits, {.is_quiet = true, .shows_phase = true});
+    gate.base = Gate::Base::product;
+    gate.factors.assign(steps.begin() + start, steps.end());
+    steps.resize(start);
+    return record(std::move(gate), targets, context);
+  }
+
+  const bool is_whole = !context.is_quiet && recorder_.is_noisy() && recorder_.reading.has_rule(gate.name);
+  auto inner = context;
+  inner.inverted = times < 0;
+  inner.is_quiet = context.is_quiet || is_whole;
+  if (is_whole && context.inverted) record(gate, targets, context);
+  const auto start = std::ssize(steps);
+  for (auto left = static_cast<std::size_t>(std::abs(times)); left > 0; --left)
+    expand_body(callee, gate.arguments, targets, inner);
+  if (inner.inverted != context.inverted) std::reverse(steps.begin() + start, steps.end());
+  if (is_whole && !context.inverted) record(std::move(gate), targets, context);
+}
+
+void GateExpander::expand_body(const OwnGate& callee, std::span<const Real> arguments, Qubits targets,
                                const Context& context) {
   check_interrupt();
   recorder_.spend(1);
+  std::vector<Argument> named;
+  named.reserve(arguments.size());
+  for (const auto& argument : arguments)
+    named.push_back({callee.parameters[named.size()].text, Value::number(argument)});
+  const Memory::Scope scope(memory_, true);
+  const ScopedValue<std::span<const Argument>> visible(evaluator_.arguments, named);
+  const auto& circuit = recorder_.circuit;
+  const auto sources = circuit.source_count;
+  expand_all(callee.body, targets, context);
+  // Steps that are reversed, or multiplied together, cannot wait for each other's results.
+  if (circuit.source_count != sources && (context.inverted || context.shows_phase))
+    throw unsupported(callee.name.span, "modifiers on gates that read measured bits");
+}
+
+void GateExpander::expand_all(std::span<const Inner> body, Qubits targets, const Context& context) {
   std::vector<std::uint32_t> qubits;
-  for (std::size_t i = 0; i < gate.body.size(); ++i) {
-    const auto& inner = gate.body[context.inverted ? gate.body.size() - 1 - i : i];
+  for (const auto& inner : body) {
+    if (inner.loop) {
+      std::vector<Argument> named(evaluator_.arguments.begin(), evaluator_.arguments.end());
+      named.push_back({inner.loop->name.text, {}});
+      evaluator_.for_each(*inner.loop, [&](const Value& item) {
+        named.back().value = item;
+        const ScopedValue<std::span<const Argument>> visible(evaluator_.arguments, named);
+        expand_all(inner.body, targets, context);
+        return true;
+      });
+      continue;
+    }
     qubits.clear();
     for (const auto position : inner.qubits) qubits.push_back(targets[position]);
     expand(inner.call, inner.callee, qubits, context);
   }
-}
-
-std::vector<Circuit::Step> GateExpander::factors_of(const OwnGate& gate, Arguments arguments) {
-  std::vector<std::uint32_t> targets(gate.qubit_count);
-  std::iota(targets.begin(), targets.end(), 0);
-  auto outer_steps = std::exchange(recorder_.circuit.steps, {});
-  expand_body(gate, targets, {.condition = Signal::constant(true), .arguments = arguments});
-  return std::exchange(recorder_.circuit.steps, std::move(outer_steps));
 }
 
 }  // namespace qpn::formats::qasm

@@ -27,12 +27,14 @@ class Lexer {
 
  private:
   [[nodiscard]] int find_version() const;
+  Lexeme token();
   Lexeme name();
   Lexeme number();
   Lexeme symbol();
 
   Scanner in_;
   int version_ = 2;
+  bool starts_statement_ = true;
   /// Keywords and symbols, by their first character, the longest first.
   std::array<std::vector<std::pair<std::string, std::size_t>>, 128> literals_;
 };

@@ -10,35 +10,20 @@ namespace {
 using Rules = qpn_qasm::QasmParser;
 
 int precedence(const Term& operation) {
-  constexpr std::array<std::pair<std::string_view, int>, 19> levels{{{"*", 10},
-                                                                     {"/", 10},
-                                                                     {"+", 9},
-                                                                     {"-", 9},
-                                                                     {"**", 12},
-                                                                     {"%", 10},
-                                                                     {"<<", 8},
-                                                                     {">>", 8},
-                                                                     {"<", 7},
-                                                                     {"<=", 7},
-                                                                     {">", 7},
-                                                                     {">=", 7},
-                                                                     {"==", 6},
-                                                                     {"!=", 6},
-                                                                     {"&", 5},
-                                                                     {"^", 4},
-                                                                     {"|", 3},
-                                                                     {"&&", 2},
-                                                                     {"||", 1}}};
+  constexpr std::array<std::pair<std::string_view, int>, 21> levels{
+      {{"*", 10}, {"/", 10}, {"+", 9},  {"-", 9}, {"**", 12}, {"%", 10}, {"<<", 8},
+       {">>", 8}, {"<", 7},  {"<=", 7}, {">", 7}, {">=", 7},  {"in", 7}, {"==", 6},
+       {"!=", 6}, {"&", 5},  {"^", 4},  {"|", 3}, {"&&", 2},  {"||", 1}, {"++", 0}}};
   if (operation.kind == Term::Kind::binary)
     for (const auto& [text, level] : levels)
       if (text == operation.word.text) return level;
   return 11;
 }
 
-std::vector<Word> words_of(const std::vector<antlr4::Token*>& tokens) {
+std::vector<Word> words_of(const Rules::NamesContext* rule) {
   std::vector<Word> words;
-  words.reserve(tokens.size());
-  for (const auto* const token : tokens) words.push_back(word_of(token));
+  if (rule != nullptr)
+    for (const auto* const token : rule->items) words.push_back(word_of(token));
   return words;
 }
 
@@ -49,29 +34,36 @@ class Converter {
 
   void append(Rules::StatementContext* rule, Block& out) {
     const auto add = [&](auto form) { out.push_back({std::move(form), span_of(rule)}); };
-    if (rule->aGateCall != nullptr)
-      gate_call(rule->aGateCall, out);
+    if (auto* const call = rule->aGateCall)
+      call->value != nullptr ? add(assignment(call)) : add(gate_call(call));
     else if (auto* const measurement = rule->aMeasurement)
       add(Measurement{operand(measurement->qubits), measurement->bits != nullptr
                                                         ? std::optional(operand(measurement->bits))
                                                         : std::nullopt});
-    else if (rule->aDirective != nullptr)
-      directive(rule->aDirective);
-    else if (rule->aDeclaration != nullptr)
-      declaration(rule->aDeclaration, out);
+    else if (auto* const line = rule->aDirective)
+      line->argument->getType() == Rules::PRAGMA ? add(Pragma{word_of(line->argument)}) : directive(line);
+    else if (auto* const declared = rule->aDeclaration)
+      declared->parts.empty() ? add(declaration(declared->qualifier, declared->declared, declared->value))
+                              : add(Alias{word_of(declared->name), operands(declared->parts)});
     else if (auto* const gate = rule->aDefinition)
-      add(Definition{word_of(gate->name), words_of(gate->parameters), words_of(gate->qubits),
-                     block(gate->body)});
+      add(Definition{word_of(gate->name), words_of(gate->heading->parameters),
+                     words_of(gate->heading->qubits), block(gate->body), gate->body == nullptr});
+    else if (rule->aSubroutine != nullptr)
+      add(subroutine(rule->aSubroutine));
     else if (auto* const instruction = rule->anInstruction)
-      add(Instruction{word_of(instruction->start).text == "reset", operands(instruction->operands)});
+      add(Instruction{word_of(instruction->start), expression(instruction->time),
+                      operands(instruction->operands)});
     else if (auto* const branch = rule->aBranch)
       add(Branch{expression(branch->condition), body(branch->whenTrue), body(branch->whenFalse)});
     else if (rule->aSwitch != nullptr)
       add(switch_statement(rule->aSwitch));
-    else if (auto* const loop = rule->aLoop)
-      add(Loop{word_of(loop->name), loop->set != nullptr ? members(loop->set) : selection(loop->values),
-               body(loop->body)});
-    else
+    else if (rule->aLoop != nullptr)
+      add(loop(rule->aLoop));
+    else if (auto* const repeat = rule->aWhile)
+      add(While{expression(repeat->condition), body(repeat->body)});
+    else if (auto* const jump = rule->aJump)
+      add(Jump{word_of(jump->start), source(jump->value)});
+    else if (rule->aBlock != nullptr)
       add(block(rule->aBlock));
   }
 
@@ -81,42 +73,70 @@ class Converter {
     if (rule->argument->getType() == Rules::NUMBER) {
       if (const auto major = text.substr(0, text.find('.')); major != "2" && major != "3")
         throw unsupported(span, "versions of OpenQASM other than 2 and 3");
-    } else if (!text.ends_with("qelib1.inc\"") && !text.ends_with("stdgates.inc\"")) {
+    } else if (const auto path = text.substr(1, text.size() - 2);
+               !path.ends_with("qelib1.inc") && !path.ends_with("stdgates.inc")) {
       throw Error(Code::import, span,
                   fmt::format("cannot include {}: only qelib1.inc and stdgates.inc are supported", text))
           .hint("copy its gate definitions into this file");
     }
   }
 
-  void declaration(Rules::DeclarationContext* rule, Block& out) {
-    const auto name = word_of(rule->name);
-    if (!rule->parts.empty())
-      out.push_back({Alias{name, operands(rule->parts)}, span_of(rule)});
-    else if (rule->kind == nullptr)
-      out.push_back({Declaration{word_of(rule->start), name, expression(rule->size)}, span_of(rule)});
-    else
-      out.push_back(
-          {Declaration{word_of(rule->kind->start), name, expression(rule->kind->size)}, span_of(rule)});
-    if (rule->value != nullptr) out.push_back(assignment({name, {}, name.span}, rule->value, span_of(rule)));
+  TypeName type(Rules::TypeContext* rule) {
+    if (rule == nullptr) return {};
+    if (rule->element == nullptr) return {word_of(rule->start), expression(rule->size)};
+    auto result = type(rule->element);
+    if (result.is_array)
+      throw unsupported(span_of(rule), "arrays of arrays").hint("give one array several sizes");
+    result.is_array = true;
+    result.shape = expressions(rule->sizes);
+    return result;
   }
 
-  Statement assignment(Operand target, Rules::SourceContext* source, Span span) {
-    if (source->measured != nullptr) return {Measurement{operand(source->measured), std::move(target)}, span};
-    return {Assignment{std::move(target), expression(source->value)}, span};
+  Declaration declaration(const antlr4::Token* qualifier, Rules::VariableContext* rule,
+                          Rules::SourceContext* value) {
+    Declaration result{qualifier != nullptr ? word_of(qualifier).text : "", type(rule->kind),
+                       word_of(rule->name), source(value)};
+    if (rule->size == nullptr) return result;
+    const auto keyword = result.type.keyword.text;
+    if (result.type.size.given() ||
+        (keyword != "qreg" && keyword != "creg" && keyword != "qubit" && keyword != "bit"))
+      throw Error(Code::import, span_of(rule->size), "a size belongs after the type")
+          .hint("as in `uint[8] n;` or `array[float, 3] a;`");
+    result.type.size = expression(rule->size);
+    return result;
   }
 
-  void gate_call(Rules::GateCallContext* rule, Block& out) {
+  Subroutine subroutine(Rules::SubroutineContext* rule) {
+    Subroutine result{word_of(rule->name), {}, type(rule->result), block(rule->body), rule->body == nullptr};
+    for (auto* const each : rule->parameters)
+      result.parameters.push_back(declaration(each->qualifier != nullptr ? each->qualifier->start : nullptr,
+                                              each->declared, nullptr));
+    return result;
+  }
+
+  Source source(Rules::SourceContext* rule) {
+    if (rule == nullptr) return {};
+    if (rule->measured != nullptr) return {{{}, span_of(rule)}, operand(rule->measured)};
+    return {expression(rule->value), {}};
+  }
+
+  Assignment assignment(Rules::GateCallContext* rule) {
+    if (!rule->modifiers.empty())
+      throw Error(Code::import, span_of(rule->modifiers[0]), "a modifier needs a gate after it");
+    if (rule->arguments != nullptr)
+      throw Error(Code::import, span_of(rule->arguments), "only a variable can be assigned to");
     const auto name = word_of(rule->name);
-    if (rule->value != nullptr) {
-      if (!rule->modifiers.empty())
-        throw Error(Code::import, span_of(rule->modifiers[0]), "a modifier needs a gate after it");
-      out.push_back(assignment({name, selection(rule->part), name.span}, rule->value, span_of(rule)));
-      return;
-    }
-    GateCall call{{}, name, expressions(rule->arguments), operands(rule->operands)};
+    auto operation = word_of(rule->operation);
+    operation.text.remove_suffix(1);
+    return {{name, selections(rule->parts), name.span}, operation, source(rule->value)};
+  }
+
+  /// Brackets after a gate's name give its duration, which changes no state.
+  GateCall gate_call(Rules::GateCallContext* rule) {
+    GateCall call{{}, word_of(rule->name), expressions(rule->arguments), operands(rule->operands)};
     for (auto* const modifier : rule->modifiers)
       call.modifiers.push_back({word_of(modifier->start), expression(modifier->amount)});
-    out.push_back({std::move(call), span_of(rule)});
+    return call;
   }
 
   Switch switch_statement(Rules::SwitchStatementContext* rule) {
@@ -126,9 +146,27 @@ class Converter {
     return result;
   }
 
+  Loop loop(Rules::LoopContext* rule) {
+    Loop result{type(rule->kind), word_of(rule->name), {}, body(rule->body)};
+    auto& values = result.values;
+    if (rule->range != nullptr) {
+      values = selection(rule->range);
+      if (!values.is_range) values = {values.first, {}, values.first, true};
+    } else if (rule->set != nullptr) {
+      values.first.span = span_of(rule->set);
+      values.first.terms.push_back({Term::Kind::list, {"{", values.first.span}, expressions(rule->set)});
+    } else {
+      values.first.span = span_of(rule->list);
+      values.first.terms.push_back(
+          {Term::Kind::name, word_of(rule->list->name), {}, selections(rule->list->parts)});
+    }
+    return result;
+  }
+
   Block block(Rules::BlockContext* rule) {
     Block statements;
-    for (auto* const each : rule->statements) append(each, statements);
+    if (rule != nullptr)
+      for (auto* const each : rule->statements) append(each, statements);
     return statements;
   }
 
@@ -140,7 +178,7 @@ class Converter {
   }
 
   Operand operand(Rules::OperandContext* rule) {
-    return {word_of(rule->name), selection(rule->part), span_of(rule)};
+    return {word_of(rule->name), selections(rule->parts), span_of(rule)};
   }
 
   std::vector<Operand> operands(const std::vector<Rules::OperandContext*>& rules) {
@@ -150,17 +188,29 @@ class Converter {
     return all;
   }
 
-  Selection members(Rules::MembersContext* rule) { return {expressions(rule->values), true}; }
-
   Selection selection(Rules::SelectionContext* rule) {
-    if (rule == nullptr) return {};
-    return rule->set != nullptr ? members(rule->set) : Selection{expressions(rule->bounds), false};
+    Selection result{expression(rule->first)};
+    if (auto* const rest = rule->rest) {
+      result.is_range = true;
+      if (rest->colon != nullptr) result.step = expression(rest->second);
+      result.last = expression(rest->colon != nullptr ? rest->third : rest->second);
+    }
+    return result;
   }
 
-  std::vector<Expression> expressions(const std::vector<Rules::ExpressionContext*>& rules) {
+  std::vector<Selection> selections(const std::vector<Rules::BracketsContext*>& rules) {
+    std::vector<Selection> all;
+    for (auto* const rule : rules)
+      for (auto* const item : rule->items)
+        all.emplace_back(selection(item)).opens_brackets = item == rule->items[0];
+    return all;
+  }
+
+  std::vector<Expression> expressions(Rules::ExpressionsContext* rule) {
     std::vector<Expression> all;
-    all.reserve(rules.size());
-    for (auto* const rule : rules) all.push_back(expression(rule));
+    if (rule == nullptr) return all;
+    all.reserve(rule->items.size());
+    for (auto* const item : rule->items) all.push_back(expression(item));
     return all;
   }
 
@@ -183,7 +233,9 @@ class Converter {
                precedence(waiting.back()) >= precedence(operation);
              waiting.pop_back())
           out.push_back(waiting.back());
-        waiting.push_back(operation);
+        if (operation.word.text == "&&" || operation.word.text == "||")
+          out.push_back({Term::Kind::shortcut, operation.word});
+        waiting.push_back(std::move(operation));
       }
       for (auto* const sign : rule->terms[i]->signs) waiting.push_back({Term::Kind::unary, word_of(sign)});
       term(rule->terms[i], out);
@@ -193,18 +245,25 @@ class Converter {
 
   void term(Rules::TermContext* rule, std::vector<Term>& out) {
     using enum Term::Kind;
-    for (auto* const inner :
-         {rule->argument, rule->index, rule->cast != nullptr ? rule->cast->size : nullptr})
-      if (inner != nullptr) postfix(inner, out);
-    if (rule->literal != nullptr)
+    if (rule->inner != nullptr) postfix(rule->inner, out);
+    if (rule->literal != nullptr) {
       out.push_back({literal, word_of(rule->literal)});
-    else if (rule->cast != nullptr)
-      out.push_back({rule->cast->size != nullptr ? sized_cast : cast, word_of(rule->cast->start)});
-    else if (rule->name != nullptr)
-      out.push_back({rule->argument != nullptr ? function
-                     : rule->index != nullptr  ? element
-                                               : name,
-                     word_of(rule->name)});
+    } else if (rule->cast != nullptr) {
+      if (rule->cast->element != nullptr) throw unsupported(span_of(rule->cast), "casts to arrays");
+      out.push_back({cast, word_of(rule->cast->start)});
+      if (rule->cast->size != nullptr) out.back().arguments.push_back(expression(rule->cast->size));
+    } else if (rule->list != nullptr) {
+      out.push_back({list, word_of(rule->list), expressions(rule->arguments)});
+    } else if (rule->timed != nullptr) {
+      out.push_back({timing, word_of(rule->name)});
+    } else if (rule->call != nullptr) {
+      out.push_back({call, word_of(rule->name), expressions(rule->arguments)});
+    } else if (rule->name != nullptr) {
+      out.push_back({name, word_of(rule->name), {}, selections(rule->parts)});
+      return;
+    }
+    if (!rule->parts.empty())
+      out.push_back({Term::Kind::selection, {"this", span_of(rule)}, {}, selections(rule->parts)});
   }
 
   int version_;
@@ -212,7 +271,7 @@ class Converter {
 
 }  // namespace
 
-void parse(const SourceFile& file, const std::function<void(Statement&)>& take) {
+void parse(const SourceFile& file, const std::function<void(Statement&, int version)>& take) {
   Tokens tokens;
   Parser parser(file, tokens);
   Converter converter(tokens.version());
@@ -221,7 +280,7 @@ void parse(const SourceFile& file, const std::function<void(Statement&)>& take) 
     check_interrupt();
     statements.clear();
     converter.append(rule, statements);
-    for (auto& statement : statements) take(statement);
+    for (auto& statement : statements) take(statement, tokens.version());
   }
 }
 

@@ -10,13 +10,7 @@
 /// The statements of an OpenQASM program. Their words point into its file.
 namespace qpn::formats::qasm {
 
-/// One step in the evaluation of an expression, which takes its operands from a stack.
-struct Term {
-  enum class Kind : std::uint8_t { literal, name, element, function, cast, sized_cast, unary, binary };
-  Kind kind;
-  /// The literal, the name or the operator. A power is always spelt `**`.
-  Word word;
-};
+struct Term;
 
 struct Expression {
   /// In postfix order; none where an optional expression is left out.
@@ -26,16 +20,45 @@ struct Expression {
   [[nodiscard]] bool given() const { return !terms.empty(); }
 };
 
-/// A set, or else one index, `first:last` or `first:step:last`.
+/// What is chosen along one axis: an index or a set in `first`, or a range.
 struct Selection {
-  std::vector<Expression> items;
-  bool is_set = false;
+  Expression first;
+  Expression step;
+  Expression last;
+  bool is_range = false;
+  /// False after a comma, where it chooses along the next axis.
+  bool opens_brackets = true;
 };
 
-/// A register, or the part of it that is selected.
+/// One step in the evaluation of an expression, which takes its operands from a stack.
+struct Term {
+  enum class Kind : std::uint8_t {
+    literal,
+    name,
+    call,
+    /// Its argument, if any, is the width.
+    cast,
+    list,
+    /// The duration of a block, which only a device knows.
+    timing,
+    unary,
+    binary,
+    /// Selects bits of a value that has no name.
+    selection,
+    /// Follows the left operand of `&&` or `||`, which may settle it.
+    shortcut
+  };
+  Kind kind;
+  /// The literal, the name or the operator. A power is always spelt `**`.
+  Word word;
+  std::vector<Expression> arguments;
+  std::vector<Selection> parts;
+};
+
+/// A register or variable, or the part of it that is selected.
 struct Operand {
   Word name;
-  Selection part;
+  std::vector<Selection> parts;
   Span span;
 };
 
@@ -48,6 +71,7 @@ struct Modifier {
   Expression amount;
 };
 
+/// Also the call of a subroutine as a statement.
 struct GateCall {
   std::vector<Modifier> modifiers;
   Word name;
@@ -60,13 +84,41 @@ struct Definition {
   std::vector<Word> parameters;
   std::vector<Word> qubits;
   Block body;
+  bool is_opaque = false;
 };
 
-/// A declaration with a value is this, and then an assignment or a measurement.
-struct Declaration {
-  Word type;
-  Word name;
+/// A type as it is written; for an array, that of its elements.
+struct TypeName {
+  /// Empty where the type is left out.
+  Word keyword;
   Expression size;
+  bool is_array = false;
+  /// Empty for an array parameter that gives only its number of axes.
+  std::vector<Expression> shape;
+};
+
+/// An expression, or else a measurement.
+struct Source {
+  Expression value;
+  std::optional<Operand> measured;
+
+  [[nodiscard]] bool given() const { return value.given() || measured.has_value(); }
+};
+
+struct Declaration {
+  /// `const`, `input`, `output`, `readonly`, `mutable`, or empty.
+  std::string_view qualifier;
+  TypeName type;
+  Word name;
+  Source source;
+};
+
+struct Subroutine {
+  Word name;
+  std::vector<Declaration> parameters;
+  TypeName result;
+  Block body;
+  bool is_extern = false;
 };
 
 struct Alias {
@@ -76,7 +128,9 @@ struct Alias {
 
 struct Assignment {
   Operand target;
-  Expression value;
+  /// That of a compound assignment, without its `=`; else empty.
+  Word operation;
+  Source source;
 };
 
 struct Measurement {
@@ -84,9 +138,10 @@ struct Measurement {
   std::optional<Operand> bits;
 };
 
-/// A `reset`; or a `barrier` or `delay`, which changes no state.
+/// A `reset`, `barrier` or `delay`.
 struct Instruction {
-  bool resets = false;
+  Word keyword;
+  Expression time;
   std::vector<Operand> operands;
 };
 
@@ -107,19 +162,37 @@ struct Switch {
 };
 
 struct Loop {
+  TypeName type;
   Word name;
   Selection values;
   Block body;
 };
 
+struct While {
+  Expression condition;
+  Block body;
+};
+
+/// `break`, `continue`, `end` or `return`.
+struct Jump {
+  Word keyword;
+  Source source;
+};
+
+struct Pragma {
+  /// The whole line.
+  Word text;
+};
+
 struct Statement {
-  std::variant<GateCall, Definition, Declaration, Alias, Assignment, Measurement, Instruction, Branch, Switch,
-               Loop, Block>
+  std::variant<GateCall, Definition, Declaration, Subroutine, Alias, Assignment, Measurement, Instruction,
+               Branch, Switch, Loop, While, Jump, Pragma, Block>
       form;
   Span span;
 };
 
-/// Hands over the program's statements one at a time. Throws an `Error` at the first that does not parse.
-void parse(const SourceFile& file, const std::function<void(Statement&)>& take);
+/// Hands over the program's statements one at a time, with its version: 2 or 3. Throws an `Error` at the
+/// first that does not parse.
+void parse(const SourceFile& file, const std::function<void(Statement&, int version)>& take);
 
 }  // namespace qpn::formats::qasm

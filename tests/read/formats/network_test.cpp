@@ -116,7 +116,8 @@ TEST_CASE("mistakes in a BIF file have their place") {
 }
 
 TEST_CASE("BIF labels may be intervals, as R and aGrUM write them") {
-  const auto network = read(read_bif, R"(variable A { type discrete [4] { [0,20], (20,65], [65;99[, old(est) }; }
+  const auto network =
+      read(read_bif, R"(variable A { type discrete [4] { [0,20], (20,65], [65;99[, old(est) }; }
     variable B { type discrete [2] { (-Inf,0], (0,Inf) }; } variable C { type discrete [2] { 0, 1 }; }
     probability (A) { table 1 0 0 0; } probability (B) { table 1 0; }
     probability (C | A, B) { ((20,65], (0,Inf)) 0.25, 0.75; (old(est), (-Inf,0]) 0, 1; default 1 0; })");
@@ -127,21 +128,29 @@ TEST_CASE("BIF labels may be intervals, as R and aGrUM write them") {
 
 TEST_CASE("a sum that rounding does not explain gets a warning") {
   const auto warnings = [](const std::string& row) {
-    return read(read_bif, "variable A { type discrete [3] { a, b, c }; } probability (A) { table " + row + "; }").remarks.size();
+    return read(read_bif,
+                "variable A { type discrete [3] { a, b, c }; } probability (A) { table " + row + "; }")
+        .remarks.size();
   };
-  for (const auto* const row : {"0.33 0.33 0.33", "0.3333333 0.3333333 0.3333333", "0.333 0.666 0", "0.999 0.000123 0.000456",
-                                "0.100000001490116 0.200000002980232 0.699999988079071"})
+  for (const auto* const row :
+       {"0.33 0.33 0.33", "0.3333333 0.3333333 0.3333333", "0.333 0.666 0", "0.999 0.000123 0.000456",
+        "0.100000001490116 0.200000002980232 0.699999988079071"})
     CHECK(warnings(row) == 0);
-  for (const auto* const row : {"0.33 0.33 0.32", "0.3333 0.3333 0.3233", "0.5 0.4999 0.01"}) CHECK(warnings(row) == 1);
+  for (const auto* const row : {"0.33 0.33 0.32", "0.3333 0.3333 0.3233", "0.5 0.4999 0.01"})
+    CHECK(warnings(row) == 1);
 }
 
 TEST_CASE("Hugin's rows are weights, UAI has comments, and aGrUM orders parents its own way") {
-  CHECK(read(read_hugin, "node a { states = (x y); } potential (a) { data = (1 3); }").nodes[0].probabilities ==
-        std::vector{0.25, 0.75});
-  CHECK(error_of(read_hugin, "node a { states = (x y); } potential (a) { data = (0 0); }").starts_with("qcpt"));
-  CHECK(read(read_uai, "c one\nBAYES 1 2\nc two 3\n1 1 0 // three\n2 0.25 0.75\nc end").nodes[0].probabilities ==
-        std::vector{0.25, 0.75});
-  const auto network = read(read_xml, R"(<smile><nodes><cpt id="A"><state id="x"/><probabilities>1</probabilities></cpt>
+  CHECK(
+      read(read_hugin, "node a { states = (x y); } potential (a) { data = (1 3); }").nodes[0].probabilities ==
+      std::vector{0.25, 0.75});
+  CHECK(
+      error_of(read_hugin, "node a { states = (x y); } potential (a) { data = (0 0); }").starts_with("qcpt"));
+  CHECK(read(read_uai, "c one\nBAYES 1 2\nc two 3\n1 1 0 // three\n2 0.25 0.75\nc end")
+            .nodes[0]
+            .probabilities == std::vector{0.25, 0.75});
+  const auto network =
+      read(read_xml, R"(<smile><nodes><cpt id="A"><state id="x"/><probabilities>1</probabilities></cpt>
     <cpt id="B"><state id="x"/><probabilities>1</probabilities></cpt>
     <cpt id="C"><state id="x"/><parents>A B</parents><probabilities>1</probabilities></cpt></nodes>
     <extensions><genie app="aGrUM 2.3.2"/></extensions></smile>)");

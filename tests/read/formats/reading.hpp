@@ -24,7 +24,8 @@ std::string error_of(Reader reader, std::string text) {
     CHECK(span.known());
     CHECK(span.begin <= span.end);
     CHECK(span.end <= file.text().size());
-    return fmt::format("{} {}: {}", name_of(error.diagnostic.code), file.position(span.begin).line, error.diagnostic.message);
+    return fmt::format("{} {}: {}", name_of(error.diagnostic.code), file.position(span.begin).line,
+                       error.diagnostic.message);
   }
   return "no error";
 }

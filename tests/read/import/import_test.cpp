@@ -106,8 +106,15 @@ TEST_CASE("standard gates equal their textbook constructions, global phases incl
     const char* construction;
   };
   const std::vector<Identity> identities{
-      {1, "u3(1, 2, 3) a;", "rz(3) a; ry(1) a; rz(2) a; gphase(2.5);"},
-      {1, "u2(2, 3) a; id a; u0(1) a;", "U(pi / 2, 2, 3) a;"},
+      {1, "u3(1, 2, 3) a;", "rz(3) a; ry(1) a; rz(2) a;"},
+      {1, "u(1, 2, 3) a;", "U(1, 2, 3) a; gphase(-0.5);"},
+      {1, "x a; v a; si a; i a;", "U(pi, 0, pi) a; gphase(-pi / 2); sx a; sdg a;"},
+      {1, "prx(1, 2) a; gpi2(1) a; gpi(0) a;", "rz(-2) a; rx(1) a; rz(1) a; rx(pi / 2) a; rz(1) a; x a;"},
+      {2, "ecr a, b;", "s a; sx b; cx a, b; x a; gphase(-pi / 4);"},
+      {2, "iswap a, b; dcx a, b;", "xy(pi) a, b; cnot a, b; cnot b, a;"},
+      {2, "pswap(1) a, b;", "cphaseshift01(1) a, b; cphaseshift10(1) a, b; swap a, b;"},
+      {2, "ms(0, pi / 2, 1) a, b; yy(2) a, b;", "sdg b; xx(1) a, b; sdg a; h a; rzx(2) a, b; h a; s a; s b;"},
+      {1, "u2(2, 3) a; id a; u0(1) a;", "u3(pi / 2, 2, 3) a;"},
       {1, "u1(1) a;", "rz(1) a; gphase(0.5);"},
       {1, "sx a;", "h a; s a; h a;"},
       {1, "sxdg a;", "inv @ pow(0.5) @ x a;"},
@@ -116,7 +123,7 @@ TEST_CASE("standard gates equal their textbook constructions, global phases incl
       {2, "crx(1) a, b; cry(2) b, a; crz(3) a, b;",
        "ctrl @ rx(1) a, b; ctrl @ ry(2) b, a; ctrl @ rz(3) a, b;"},
       {2, "cu(1, 2, 3, 4) a, b; cu1(1) a, b;", "p(4) a; cu3(1, 2, 3) a, b; ctrl @ p(1) a, b;"},
-      {2, "cu3(1, 2, 3) a, b;", "x a; negctrl @ U(1, 2, 3) a, b; x a;"},
+      {2, "cu3(1, 2, 3) a, b;", "x a; negctrl @ u(1, 2, 3) a, b; x a;"},
       {2, "rzz(1) a, b; rxx(2) a, b;", "cx a, b; rz(1) b; rx(2) a; cx a, b;"},
       {3, "ccx a, b, c; cswap b, c, a;", "ctrl @ CX a, b, c; ctrl @ swap b, c, a;"},
       {3, "rccx a, b, c;", "ctrl @ negctrl @ z a, b, c; ctrl(2) @ y a, b, c;"},
@@ -173,6 +180,119 @@ TEST_CASE("noise follows each standard gate that is applied, on each of its qubi
               "P(c[1] = 1 | c[0]) ~= [0, 0.1]", noise) == "");
 }
 
+TEST_CASE("an intervention on a bit reaches all that reads its last value") {
+  const std::string start = "qubit[2] q; bit d; bit[2] c; bit out; h q[1];";
+  for (const auto* const last : {"", "c[0] = 0;", "c[0] = 1; c[0] = !c[0];", "d = measure q[1]; c[0] = d;",
+                                 "c[0] = measure q[1]; d = c[0];", "d = measure q[1]; c[0] = d ^ c[1];"})
+    CHECK(claim(start + last + "if (c == 1) x q[0]; out = measure q[0];",
+                "P(out = 1 | do(c[0])) ~= [0, 1]") == "");
+  CHECK(claim(start + "if (c[0]) x q[0]; out = measure q[0]; c[0] = 1;", "P(out = 1 | do(c[0])) ~= [0, 0]") ==
+        "");
+}
+
+TEST_CASE("angles and indices may depend on measurements") {
+  CHECK(claim("qubit[4] q; bit[2] c; bit d; h q; c = measure q[0:1]; reset q; rx(uint(c) / 2) q[c]; d = "
+              "measure q[3];",
+              "P(d = 1) ~= sin(0.75) ^ 2 / 4") == "");
+}
+
+/// Runs a program in which `c.qasm` is this circuit of version 3.
+std::string with_circuit(const std::string& circuit, const std::string& program) {
+  return run({{"c.qasm", "OPENQASM 3;" + circuit}}, "import std.gates; import std.noise;" + program);
+}
+
+TEST_CASE("inputs are parameters, one by one or as a list") {
+  const std::string circuit = R"(input float a; input int n; input angle b; qubit[2] q; bit c;
+    gate g(t) p { rx(2 * t) p; } x q[1]; c = measure q[1];
+    for i in [1:n] g(a) q[0]; ctrl @ inv @ rx(sin(b)) q[1], q[0]; if (c) rx(b / 2) q[0]; c = measure q[0];)";
+  CHECK(with_circuit(circuit, R"(import "c.qasm" as c; const want = sin((0.6 - sin(-1) + pi - 0.5) / 2) ^ 2;
+    assert c(0.1, 3, -1) : P(c = 1) ~= want; assert c([0.1, 3, -1]) : P(c = 1) ~= want;
+    net twice : |- M where M : bit { M = c([0.1, 3, -1]); } assert twice : P(M = 1) ~= want;)") == "");
+  CHECK(with_circuit(circuit, R"(import "c.qasm" as c; query c([1, 2]);)")
+            .starts_with("arity: `c` has 3 inputs"));
+  CHECK(with_circuit(circuit, R"(import "c.qasm" as c; query c(1, 0.5, 1);)") ==
+        "import: the input `n` cannot hold 0.5");
+}
+
+TEST_CASE("exactly one noise rule applies") {
+  const auto flips = [](const std::string& circuit, const std::string& rules, const std::string& expected) {
+    return with_circuit(
+        "qubit a; qubit[2] b; bit[3] c;" + circuit + "c[0] = measure a; c[1:2] = measure b;",
+        fmt::format(
+            R"(net first : p, q |- p' * q' where p, q, p', q' : qubit {{ p' = bit_flip(0.3, p); q' = q; }}
+                          noise n {{ {} }} import "c.qasm" as c with n; assert c : [P(c[i] = 1) for i in 0..3] ~= {};)",
+            rules, expected));
+  };
+  CHECK(flips("z a; z b;", "_ : bit_flip(0.4); z : bit_flip(0.1); z on 2 : bit_flip(0.2); _ on 0 : x;",
+              "[0.1, 0.1, 0.2]") == "");
+  CHECK(flips("cx b[1], a; ctrl @ x a, b[0];", "cnot on 2, 0 : first; CX on 0, 1 : id;", "[0, 0, 0.3]") ==
+        "");
+  CHECK(flips("gate g p { z p; z p; } gate k p { z p; z p; } g a; k b[0];",
+              "g : bit_flip(0.3); _ : bit_flip(0.1);", "[0.3, 0.18, 0]") == "");
+  CHECK(flips("gate g p { h p; } gate k p { h p; g p; } inv @ k a;", "g : z; _ : id;", "[1, 0, 0]") == "");
+  CHECK(flips("rz(0.2) a; reset b[0]; delay[100dt] b[1];",
+              "dt = 1e-9; rz(t) : bit_flip(t); reset : bit_flip(0.3); delay(t) : bit_flip(1e6 * t); _ : x;",
+              "[0.2, 0.3, 0.1]") == "");
+  CHECK(flips("", "measure on 1 : x; measure : readout_error(0.1, 0.2);", "[0.1, 0.8, 0.1]") == "");
+  CHECK(flips("c[0] = measure a; if (c[0]) cz b[0], b[1];",
+              "measure on 0 : readout_error(0.1, 0); cz : first;", "[0.1, 0.03, 0]") == "");
+  CHECK(with_circuit("qubit q; bit[2] c; h q; c[0] = measure q; if (c[0]) c[1] = measure $3;",
+                     R"(noise n(p) { measure on 3 : readout_error(p, 0); } import "c.qasm" as c(p) with n(p);
+                        assert c(0.2) : P(c[1] = 1 | c[0]) ~= [0, 0.2];)") == "");
+  for (const auto* const rules : {"cnto : x;", "z : first;", "z on 0, 1 : x;", "z(t) : x;", "z : x; z : y;",
+                                  "z : measure;", "delay(t) : bit_flip(t);", "dx = 1;"})
+    CHECK(flips("z a; delay[3dt] a;", rules, "0").starts_with("import"));
+}
+
+std::string stim_claim(const std::string& text, std::string_view expression, std::string_view rules = "",
+                       const std::string& path = "c.stim") {
+  return run({{path, text}},
+             fmt::format("import std.noise; noise n {{ {} }} import \"{}\" as c {}; assert c : {};", rules,
+                         path, rules.empty() ? "" : "with n", expression));
+}
+
+TEST_CASE("detectors and observables count from a run without noise") {
+  CHECK(stim_claim("X 7\r\nx_error[tag](0.1) 7 # why\nREPEAT 2 {\n M(0.2) !7\n DETECTOR(1) rec[-1]\n}\nM(1) "
+                   "7\nOBSERVABLE_INCLUDE(1) rec[-1]",
+                   "[P(M[0] = 1), P(D[1] = 1), P(L[0] = 1), P(L[1] = 1)] ~= [0.26, 0.26, 0, 0.9]") == "");
+  CHECK(stim_claim("RY 0\nMPP X0*Y1*Y1 Z1\nCZ rec[-2] 0\nMX 0\nMYY 2 3\nMZZ 2 3\nMXX 2 3\nDETECTOR rec[-1] "
+                   "rec[-2] rec[-3]",
+                   "P(M[2] = 0, D[0] = 0, M[3] != M[5]) ~= 1") == "");
+  CHECK(stim_claim("RX 0\nOBSERVABLE_INCLUDE(0) Z0\nE(0.2) X0\nELSE_CORRELATED_ERROR(0.5) Y0\nH "
+                   "0\nOBSERVABLE_INCLUDE(0) X0",
+                   "P(L[0] = 1) ~= 0.6") == "");
+  CHECK(stim_claim("HERALDED_PAULI_CHANNEL_1(0.1, 0.2, 0.05, 0.15) 0\nM 0",
+                   "P(M[0..2]) ~= [[0.5, 0], [0.25, 0.25]]") == "");
+  CHECK(stim_claim("X 0\nMR 0\nMX 1\nM 0\nDETECTOR rec[-3]", "P(D[0] = 1) ~= 0.3 and P(M[2] = 1) ~= 0.1",
+                   "X : amplitude_damp(0.3); RZ : bit_flip(0.1); MX : readout_error(1, 1);") == "");
+  CHECK(stim_claim("error(0.1) D0 ^ D0 L0\nrepeat 2 {\nerror(0.2) D0 D1\nshift_detectors 1\n}",
+                   "[P(D[1] = 1), P(D[2] = 1), P(L[0] = 1)] ~= [0.32, 0.2, 0.1]", "", "c.dem") == "");
+}
+
+TEST_CASE("mistakes in Stim's files have their line") {
+  const auto error = [](const std::string& text, const std::string& path = "c.stim") {
+    Session session({.program = {.loader = [&](const std::string&) { return "\n" + text; }}});
+    session.open(path);
+    const auto& first = session.diagnostics.all().at(0);
+    CHECK(session.sources.file(first.span.file).position(first.span.begin).line == 2);
+    return fmt::format("{}: {}", name_of(first.code), first.message);
+  };
+  CHECK(error("CX 0 1 2") == "import: `CX` takes pairs of targets, but has 3");
+  CHECK(error("DETECTOR rec[-1]") == "import: there is no `rec[-1]` after 0 measurements");
+  CHECK(error("REPEAT 2 {\nM 0") == "import: this block is never closed");
+  CHECK(error("MPP X0*Z0") == "import: this product is not Hermitian");
+  CHECK(error("REPEAT 1000000 {\nREPEAT 1000000 {\nM 0\n}\n}").starts_with("limit: this unrolls to"));
+  CHECK(error("OBSERVABLE_INCLUDE(0) X0").starts_with("import: this observable has Pauli targets"));
+  for (const auto* const text :
+       {"HH 0", "H(0.1) 0", "X_ERROR 0", "X_ERROR(1.5) 0", "X_ERROR(0.1", "CZ 1 1", "H !0", "M X0", "MPP X0*",
+        "CX 0 sweep[0]", "PAULI_CHANNEL_1(0.5, 0.5, 0.5) 0", "REPEAT 0 {\n}", "}", "M 0,1", "M[ 0", "TICK 0"})
+    CHECK(error(text).starts_with("import"));
+  for (const auto* const text :
+       {"error D0", "error(0.1) 3", "error(0.1) ^ D0", "detector L0", "H 0", "error(0.1) D"})
+    CHECK(error(text, "c.dem").starts_with("import"));
+  CHECK(error("detector D4000000000", "c.dem").starts_with("limit"));
+}
+
 TEST_CASE("without classical bits the outputs are the qubits") {
   CHECK(claim("qreg q[3]; x q[1]; h q[2]; measure q[2];", "state(q[0..3]) ~= kron(proj(|01>), id(2) / 2)") ==
         "");
@@ -181,7 +301,7 @@ TEST_CASE("without classical bits the outputs are the qubits") {
 TEST_CASE("a call of a standard gate must fit it") {
   CHECK(claim("qreg q[2]; cx q[0];", "1") == "import: `cx` takes 2 qubits, not 1");
   CHECK(claim("qreg q[1]; u3(1) q;", "1") == "import: `u3` takes 3 arguments, not 1");
-  for (const auto* const name : {"hh", "plus", "depolarize(0)"})
+  for (const auto* const name : {"hh", "plus", "depolarize(0)", "fourier(2)"})
     CHECK(claim(fmt::format("qreg q[1]; {} q;", name), "1")
               .ends_with("is not a standard gate, and is not defined before this"));
 }

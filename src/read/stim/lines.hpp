@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "read/formats/scanner.hpp"
+
+/// The syntax that Stim's circuits and error models share.
+namespace qpn::formats::stim {
+
+struct Target {
+  enum class Kind : char {
+    number = '0',
+    record = 'r',
+    sweep = 's',
+    x = 'X',
+    y = 'Y',
+    z = 'Z',
+    detector = 'D',
+    observable = 'L',
+    times = '*',
+    separator = '^'
+  };
+  Kind kind = Kind::number;
+  bool inverted = false;
+  /// For a record, how far back it is.
+  std::uint64_t value = 0;
+  Span span;
+
+  [[nodiscard]] bool is_pauli() const { return kind == Kind::x || kind == Kind::y || kind == Kind::z; }
+};
+
+/// An instruction, or a `REPEAT` with its block.
+struct Line {
+  /// In capitals.
+  std::string name;
+  Span name_span;
+  Span span;
+  std::vector<double> arguments;
+  std::vector<Target> targets;
+  /// Zero unless it is a `REPEAT`.
+  std::uint64_t repeats = 0;
+  std::vector<Line> body;
+};
+
+/// Throws an `import` error at what does not parse, and a `limit` error at a `REPEAT` that is too long to
+/// unroll.
+std::vector<Line> parse_lines(const SourceFile& file);
+
+/// Hands over each instruction as often as it is repeated.
+void unroll(std::span<const Line> lines, const std::function<void(const Line&)>& take);
+
+/// Throws an `import` error unless the line has between so many arguments.
+void require_arguments(const Line& line, std::size_t least, std::size_t most);
+/// The same for arguments that are probabilities of cases that exclude each other.
+void require_probabilities(const Line& line, std::size_t least, std::size_t most);
+
+}  // namespace qpn::formats::stim
