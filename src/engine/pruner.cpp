@@ -17,7 +17,7 @@ class Pruner::Cut {
     for (std::size_t node = 0; node < derived_.nodes.size(); ++node)
       for (const NameId name : derived_.outputs_of(derived_.nodes[node]))
         derivations_[index(name) - net.names.size()] = net.nodes.size() + node;
-    for (const NameId name : question.intervened) visit(name).intervened = true;
+    for (const NameId name : question.intervened) intervene(name);
   }
 
   /// Finds the nodes that `root` depends on.
@@ -82,6 +82,21 @@ class Pruner::Cut {
 
  private:
   static constexpr std::uint32_t none = tensor::no_index;
+
+  /// Cuts the readers of a name off from its producer, also within the branches that bind it.
+  void intervene(NameId name) {
+    for (pending_.push_back(name); !pending_.empty();) {
+      const NameId bound = pending_.back();
+      pending_.pop_back();
+      visit(bound).intervened = true;
+      if (bound != name) pruner_.visits_[index(bound)].wire = seen(name);
+      const std::uint32_t node = producer(bound);
+      if (node == none) continue;
+      const auto [owner, found] = locate(node);
+      if (!found->table->is_join) continue;
+      for (const NameId input : owner->inputs_of(*found).last(2)) pending_.push_back(input);
+    }
+  }
 
   Visit& visit(NameId name) {
     Visit& found = pruner_.visits_[index(name)];

@@ -81,6 +81,9 @@ struct Table {
   /// Empty unless the table was made from traced values. Then, for each of its probabilities or of its
   /// matrices' entries in turn, the register of the tape that it comes from, or 0 if it is constant.
   std::vector<std::uint32_t> sources;
+  /// Whether it gives a classical name its value from the branch that ran. Its last two classical inputs are
+  /// then that same name within the branches, so an intervention on the name reaches their readers too.
+  bool is_join = false;
 };
 using TablePtr = std::shared_ptr<const Table>;
 

@@ -39,6 +39,7 @@ TablePtr pick_table(Sort sort, bool takes_first) {
     for (std::size_t row = 0; row < size * size; ++row)
       function.outcomes.push_back(takes_first ? row / size : row % size);
     table.entries = function;
+    table.is_join = true;
   }
   return std::make_shared<const Table>(std::move(table));
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -14,10 +16,16 @@ std::vector<Named> RowNames::each_row(std::span<const Named> known, double most_
   if (most_rows < 1)
     throw TooManyRows(Code::limit, "one row of this box's table would hold more than 2^26 numbers");
   for (auto name = known.rbegin(); name != known.rend(); ++name) position_of(*name);
+  // The cheapest of this many rows stands for all, so that a table that would take too long is refused early.
+  constexpr std::size_t sampled_rows = 4096;
+  std::size_t done = 0, cheapest = SIZE_MAX;
   for (bool more = true; more;) {
     try {
+      const auto before = Work::spent();
       Work::spend(1);
       row();
+      cheapest = std::min(cheapest, Work::spent() - before);
+      if (++done == sampled_rows) Work::foresee(static_cast<double>(cheapest) * rows_);
     } catch (Error& error) {
       if (!digits_.empty() && error.diagnostic.code != Code::limit && error.diagnostic.code != Code::unbound)
         error.diagnostic.message += ", in the row " + row_text();

@@ -344,6 +344,7 @@ Table merge_tables(std::span<const Named> reads, std::span<const TablePtr> varia
     merged.entries = Probabilities();
 
   for (const auto& table : variants) {
+    if (table) merged.is_join = table->is_join;
     if (table) merged.title = table->title.substr(0, table->title.find('('));
     for (std::size_t row = 0; row < shape.rows(); ++row) {
       if (!table) {

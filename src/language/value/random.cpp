@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 #include <utility>
 
@@ -14,6 +15,7 @@ namespace {
 
 /// Tables up to this size are left whole.
 constexpr double small_table = 64;
+constexpr double large_wire = 1U << 16U;
 
 bool same(const WirePtr& a, const WirePtr& b) { return a == b || (a->name && a->name == b->name); }
 
@@ -42,11 +44,21 @@ const std::shared_ptr<const Random>& compress(const Random& table) {
   auto result = std::make_shared<Random>();
   auto wire = std::make_shared<Wire>(0, std::nullopt);
   wire->inputs = table.scope;
-  std::unordered_map<Value, std::uint32_t, Hash> positions(table.cells.size());
+  // Open addressing: a table may have millions of cells, and a node for each would take most of the time.
+  constexpr std::uint32_t vacant = UINT32_MAX;
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+  const int bits = std::bit_width(2 * table.cells.size());
+  std::vector<std::uint32_t> positions(std::size_t{1} << bits, vacant);
+  wire->outcomes.reserve(table.cells.size());
   for (const auto& cell : table.cells) {
-    const auto [found, is_new] = positions.try_emplace(cell, result->cells.size());
-    if (is_new) result->cells.push_back(cell);
-    wire->outcomes.push_back(found->second);
+    std::size_t slot = cell.hash() * golden_ratio >> (64 - bits);
+    while (positions[slot] != vacant && result->cells[positions[slot]] != cell)
+      slot = (slot + 1) & (positions.size() - 1);
+    if (positions[slot] == vacant) {
+      positions[slot] = result->cells.size();
+      result->cells.push_back(cell);
+    }
+    wire->outcomes.push_back(positions[slot]);
   }
   Work::spend(2 * table.cells.size());
   wire->size = result->cells.size();
@@ -60,6 +72,8 @@ JointScope choose_tables(std::span<const Value> operands, std::vector<const Rand
   for (const auto& operand : operands) tables.push_back(operand.object<Random>());
   auto scope = joint_scope(tables);
   if (scope.rows <= small_table) return scope;
+  // A function of one wire that is already very large is unlikely to merge its values at each further step.
+  if (scope.wires.size() == 1 && scope.rows > large_wire) return scope;
   auto smaller = tables;
   for (auto& table : smaller)
     if (table != nullptr) table = compress(*table).get();

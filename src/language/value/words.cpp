@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
+#include "language/resolve/messages.hpp"
 #include "language/value/builtins.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/evaluator.hpp"
@@ -95,15 +96,9 @@ void Evaluator::refuse_hidden_name(const Expr& expr) const {
 
 Error Evaluator::unknown(Symbol word, Span span, const Scope& scope, std::string_view kind) const {
   if (scope.globals->is_incomplete) throw AlreadyReported();
-  Error error(Code::unbound, span, fmt::format("there is no {} `{}`", kind, word.text()));
-  if (suggest_declaration(error, word, scope, false)) return error;
   std::vector<std::string> words;
-  scope.list_locals(words);
   if (names_ != nullptr) names_->list(words);
-  scope.globals->values.list(scope.horizon, words);
-  scope.globals->labels.list(scope.horizon, words);
-  for (const auto& builtin : builtins()) words.emplace_back(builtin.name);
-  error = with_suggestion(std::move(error), word.text(), words, span);
+  auto error = no_such_word({word, span}, scope, kind, std::move(words));
   if (error.diagnostic.hints.empty() && names_ != nullptr && names_->is_query())
     return std::move(error).hint("a query sees only the names in its net's sequent");
   return error;

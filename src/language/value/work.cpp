@@ -22,6 +22,10 @@ void Work::check() {
   work_meter.next_check = std::min(work_meter.spent + steps_between_checks, std::max(allowed, allowed + 1));
 }
 
+void Work::foresee(double steps) {
+  if (steps > static_cast<double>(current_context().steps)) spend(current_context().steps);
+}
+
 void Work::too_deep() {
   throw Error(Code::limit, fmt::format("expressions, functions and nets are nested more than {} deep here",
                                        limits::depth));

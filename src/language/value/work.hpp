@@ -18,6 +18,10 @@ class Work {
     if (work_meter.spent >= work_meter.next_check) check();
   }
 
+  [[nodiscard]] static std::size_t spent() { return work_meter.spent; }
+  /// Fails now, rather than later, if so many more steps are sure to pass the limit.
+  static void foresee(double steps);
+
   /// Counts as some levels of depth while it lives.
   class Descent {
    public:
