@@ -8,3 +8,7 @@ qpn_build_settings(kernel_bench)
 add_executable(library_bench library.cpp)
 target_link_libraries(library_bench PRIVATE qpn::qpn benchmark::benchmark)
 qpn_build_settings(library_bench)
+
+add_executable(gradient_bench gradients.cpp)
+target_link_libraries(gradient_bench PRIVATE qpn_engine benchmark::benchmark)
+qpn_build_settings(gradient_bench)

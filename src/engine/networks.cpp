@@ -2,41 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/wire_indices.hpp"
+
 namespace qpn::engine {
 namespace {
-
-/// A raw network with an index for each wire, with the evidence applied.
-template <class T>
-RawNetwork<T> start_raw_network(const Model& model, std::span<const Wire> open) {
-  constexpr bool squared = !tensor::is_complex<T>;
-  Flags used = model.touched();
-  for (const Wire wire : open) used[wire] = true;
-  RawNetwork<T> raw;
-  raw.domains.reserve(model.wires.size());
-  raw.factors.reserve(model.steps.size());
-  raw.indices.reserve(model.ports.size());
-  for (Wire wire = 0; wire < model.wires.size(); ++wire) {
-    const Model::WireInfo& info = model.wires[wire];
-    const std::uint32_t quantum_dimension = squared ? info.size * info.size : info.size;
-    raw.domains.add(!info.quantum ? info.size : used[wire] ? quantum_dimension : 1);
-    if (squared && info.quantum) {
-      raw.diagonal_steps.resize(model.wires.size());
-      raw.diagonal_steps[wire] = info.size + 1;
-    }
-    if (info.observed != Model::unobserved)
-      raw.domains.retain(wire, [&](std::uint32_t value) { return value == info.observed; });
-  }
-  return raw;
-}
-
-/// Adds a step as one function for each output, if it is deterministic.
-template <class T, class Tables>
-bool add_functions(RawNetwork<T>& raw, const Model::Step& step, const Model::Ports& ports, Tables& tables) {
-  if (!std::holds_alternative<Deterministic>((*step.table)->entries)) return false;
-  for (std::size_t output = 0; output < ports.classical_out.size(); ++output)
-    raw.add_function(ports.classical_in, ports.classical_out[output], tables.function(*step.table, output));
-  return true;
-}
 
 /// Entries that are too far apart for doubles become a product of several factors.
 void add_scaled(RawNetwork<double>& raw, std::span<const Index> indices, const Contraction<double>& entries) {
@@ -85,18 +54,15 @@ void add_summary(RawNetwork<R>& raw, const Summary<R>& summary, std::span<const 
 template <class R>
 SimplifiedNetwork<R> real_network_of(const Model& model, TablesOf<R>& tables, const Summary<R>* summary) {
   const std::vector<Wire> open = model.open();
-  RawNetwork<R> raw = start_raw_network<R>(model, open);
+  RawNetwork<R> raw = with_wire_indices<R>(model, open);
   if (summary) {
     add_summary(raw, *summary, std::span(open).subspan(model.asked.size()));
   } else {
-    // A trace is the plain sum of the diagonal coordinates.
-    for (const Wire wire : model.traced())
-      raw.domains.retain(wire,
-                         [step = model.wires[wire].size + 1](std::uint32_t at) { return at % step == 0; });
+    keep_traces(raw, model);
   }
   for (const Model::Step& step : model.steps) {
     const Model::Ports ports = model.ports_of(step);
-    if (!add_functions(raw, step, ports, tables)) raw.add(ports.all, tables.real(*step.table));
+    if (!add_if_deterministic(raw, step, ports, tables)) raw.add(ports.all, tables.real(*step.table));
   }
   return simplify(std::move(raw), open);
 }
@@ -116,7 +82,7 @@ SimplifiedNetwork<BigFloat> real_network(const Model& model, BigTables& tables,
 template <class R>
 AmplitudeNetwork<R> amplitude_network(const Model& model, TablesOf<R>& tables) {
   std::vector<Index> kept = model.open(), decohered = model.traced(), indices;
-  auto raw = start_raw_network<ComplexOf<R>>(model, kept);
+  auto raw = with_wire_indices<ComplexOf<R>>(model, kept);
   double loss = 1;
   const auto append = [](std::vector<Index>& list, std::span<const Index> more) {
     list.insert(list.end(), more.begin(), more.end());
@@ -124,7 +90,7 @@ AmplitudeNetwork<R> amplitude_network(const Model& model, TablesOf<R>& tables) {
   for (const Model::Step& step : model.steps) {
     const Model::Ports ports = model.ports_of(step);
     // A function of decohered wires tells nothing more, so its outputs need not be decohered.
-    if (add_functions(raw, step, ports, tables)) continue;
+    if (add_if_deterministic(raw, step, ports, tables)) continue;
     const auto& amplitudes = tables.amplitudes(*step.table);
     loss = std::max(loss, amplitudes.loss);
     indices.clear();

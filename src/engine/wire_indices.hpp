@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <type_traits>
 #include <variant>
 
 #include "engine/model.hpp"
@@ -13,14 +12,23 @@ namespace qpn::engine {
 /// A raw network with an index for each wire, with the evidence applied.
 template <class T>
 RawNetwork<T> with_wire_indices(const Model& model, std::span<const Wire> open) {
+  constexpr bool squared = !tensor::is_complex<T>;
   Flags used = model.touched();
   for (const Wire wire : open) used[wire] = true;
   RawNetwork<T> raw;
+  raw.domains.reserve(model.wires.size());
+  raw.factors.reserve(model.steps.size());
+  raw.indices.reserve(model.ports.size());
   for (Wire wire = 0; wire < model.wires.size(); ++wire) {
-    const auto [size, observed, quantum] = model.wires[wire];
-    raw.domains.add(!quantum ? size : !used[wire] ? 1 : std::is_same_v<T, double> ? size * size : size);
-    if (observed != Model::unobserved)
-      raw.domains.retain(wire, [only = observed](std::uint32_t value) { return value == only; });
+    const Model::WireInfo& info = model.wires[wire];
+    const std::uint32_t quantum_dimension = squared ? info.size * info.size : info.size;
+    raw.domains.add(!info.quantum ? info.size : used[wire] ? quantum_dimension : 1);
+    if (squared && info.quantum) {
+      raw.diagonal_steps.resize(model.wires.size());
+      raw.diagonal_steps[wire] = info.size + 1;
+    }
+    if (info.observed != Model::unobserved)
+      raw.domains.retain(wire, [&](std::uint32_t value) { return value == info.observed; });
   }
   return raw;
 }

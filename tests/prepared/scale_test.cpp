@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/diagnostic.hpp"
 #include "engine/prepared/prepared.hpp"
 #include "nets.hpp"
 
@@ -90,6 +91,34 @@ TEST_CASE("each term on a wide lattice has its own light cone") {
   CHECK(by_angle(prepared, 0, 0.4) == doctest::Approx(std::pow(cos, 5) - 4 * sin * sin * std::pow(cos, 3)));
   CHECK(
       std::ranges::all_of(prepared.plan(), [](const Prepared::Part& part) { return part.cost.width < 20; }));
+}
+
+TEST_CASE("a deep pure circuit is differentiated in the memory of a few states") {
+  // One rotation, then layers of gates, and then their inverses.
+  constexpr std::size_t layers = 20;
+  const TablePtr turn = gate(ry(0.7), {2}), forth = gate(ry(1.1), {2}), back = gate(ry(-1.1), {2});
+  const auto prepare = [&](std::size_t count, double memory, double block_packets) {
+    Circuit circuit(std::vector<std::uint32_t>(count, 2));
+    circuit.apply(turn, {3});
+    for (std::size_t layer = 0; layer < 2 * layers; ++layer) {
+      for (std::size_t at = 0; layer < layers && at < count; ++at) circuit.apply(forth, {at});
+      for (std::size_t at = 0; at + 1 < count; ++at) circuit.apply(controlled_z(), {at, at + 1});
+      for (std::size_t at = 0; layer >= layers && at < count; ++at) circuit.apply(back, {at});
+    }
+    return Prepared({.memory = static_cast<std::size_t>(memory)}, circuit.net, {},
+                    {.observables = {{{{1, {{{circuit.registers[3]}, pauli_z}}}}}},
+                     .slots = {{turn, {}}, {forth, {}}, {back, {}}},
+                     .method = Method::amplitudes,
+                     .tuning = {.stem_entries = 16, .block_packets = block_packets, .effort = 0}});
+  };
+  CHECK(prepare(20, 0, 4096).plan()[0].cost.peak_bytes < 12 * (16 << 20));
+  // Keeping the state before each pass would take far more than this.
+  Prepared prepared = prepare(10, prepare(10, 0, 128).plan()[0].cost.peak_bytes + 8 * (16 << 10), 128);
+  CHECK(prepared.evaluate().values[0] == doctest::Approx(std::cos(0.7)));
+  prepared.pull_back(std::vector{1.0});
+  CHECK(by_angle(prepared, 0, 0.7) == doctest::Approx(-std::sin(0.7)));
+  CHECK(by_angle(prepared, 1, 1.1) == doctest::Approx(by_angle(prepared, 2, -1.1)));
+  CHECK_THROWS_AS(prepare(10, 4096, 128), Error);
 }
 
 TEST_CASE("a value that has cancelled is within the noise") {

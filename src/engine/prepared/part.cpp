@@ -23,10 +23,16 @@ void add_stage_gradient(const tensor::Tape<T>& tape, const PartPlan::Stage& stag
   for (std::size_t part = 0; part < parts; ++part) {
     const auto* const cotangents = reinterpret_cast<const double*>(tape.gradient(part).data());
     double* const pool = gradients[part].data();
-    for (std::size_t at = 0; at < stage.sources.size(); ++at) {
-      // The gradient of an imaginary part is minus that of the cotangent.
-      const bool flipped = (stage.sources[at] >= negated) != (std::is_same_v<T, Complex> && at % 2 == 1);
-      pool[stage.sources[at] % negated] += flipped ? -cotangents[at] : cotangents[at];
+    const tensor::Variables& variables = stage.tape.variables;
+    constexpr std::size_t doubles = sizeof(T) / sizeof(double);
+    for (std::size_t variable = 0; variable < variables.wanted.size(); ++variable) {
+      if (!variables.wanted[variable]) continue;
+      for (std::size_t at = doubles * variables.starts[variable];
+           at < doubles * variables.starts[variable + 1]; ++at) {
+        // The gradient of an imaginary part is minus that of the cotangent.
+        const bool flipped = (stage.sources[at] >= negated) != (std::is_same_v<T, Complex> && at % 2 == 1);
+        pool[stage.sources[at] % negated] += flipped ? -cotangents[at] : cotangents[at];
+      }
     }
   }
 }

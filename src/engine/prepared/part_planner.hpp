@@ -9,6 +9,7 @@
 
 #include "engine/prepared/network_maker.hpp"
 #include "engine/prepared/part.hpp"
+#include "engine/prepared/terms.hpp"
 #include "engine/pruner.hpp"
 
 namespace qpn::engine {

@@ -15,7 +15,6 @@
 
 namespace qpn {
 namespace engine {
-namespace {
 
 /// All that copies of a prepared question share.
 struct PreparedPlan {
@@ -26,6 +25,8 @@ struct PreparedPlan {
   std::size_t value_count = 1, observable_count = 0;
   tensor::Tuning tuning;
 };
+
+namespace {
 
 std::size_t count_values(const Qbn& net, const Question& question, const Request& request) {
   invariant(request.quantum_out.empty() || request.observables.empty(),
@@ -124,7 +125,11 @@ class Prepared::State {
     parts = 0;
     for (const auto conversion : plan->conversions)
       plan->layout.convert(conversion, pools, part_count, scratch_);
-    for (engine::PartRun& run : runs_) run.evaluate(pools, part_count);
+    bool underflowed = false;
+    for (engine::PartRun& run : runs_) {
+      run.evaluate(pools, part_count);
+      underflowed = underflowed || tensor::range_exceeded();
+    }
     parts = part_count;
     answer_.exponent = common_exponent();
     for (std::size_t part = 0; part < parts; ++part) {
@@ -138,7 +143,8 @@ class Prepared::State {
     }
     answer_.values = values_[0];
     answer_.slopes = parts > 1 ? std::span(values_[1]) : std::span<double>();
-    answer_.noise = noise();
+    const bool lost = !runs_.empty() && (underflowed || tensor::range_exceeded());
+    answer_.noise = noise() + (lost ? 0x1p-900 : 0);
     return answer_;
   }
 

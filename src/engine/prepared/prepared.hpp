@@ -23,6 +23,8 @@ struct Slot {
   /// For each of its flat entries, whether it may change; empty if all may. Fixed zeros, such as those of a
   /// diagonal gate, make the plan cheaper. The gradient at a fixed entry means nothing.
   std::vector<bool> varying;
+  /// If not, no time is spent on one, and it means nothing.
+  bool has_gradient = true;
 };
 
 /// What a prepared question answers. For each value of `open`, the last name varying fastest, that is
@@ -57,8 +59,9 @@ class Prepared {
     /// From `evaluate_along`, their derivatives along the direction, with the same exponent.
     std::span<const double> slopes;
     std::int64_t exponent = 0;
-    /// About the most by which cancellation has moved any of `values`; 0 if no terms can cancel. Ask an
-    /// `Engine` before printing, dividing by or taking the logarithm of a value that is not far above this.
+    /// About the most by which cancellation or underflow has moved any of `values`; 0 if neither can have.
+    /// Ask an `Engine` before printing, dividing by or taking the logarithm of a value that is not far above
+    /// this.
     double noise = 0;
   };
 

@@ -46,7 +46,7 @@ void HermitianBasis::to_real(const double* choi, double* scratch, double* real) 
 }
 
 void HermitianBasis::to_choi(const double* real, double* choi) const {
-  std::ranges::copy(coordinates_.to_choi(real).entries, as_complex(choi));
+  coordinates_.to_choi(real, as_complex(choi));
 }
 
 void HermitianBasis::pull_back_to_real(const double* choi, double* scratch, double* real) const {

@@ -121,6 +121,7 @@ const VariableTensor& Slots::tensor(std::uint32_t slot, SlotLayout::Form form) {
   VariableTensor& made = known->second;
   if (!is_new) return made;
   made.sources = sources_of(slot, form);
+  made.has_gradient = slots_[slot].has_gradient;
   if (!layout.slots[slot].maps.empty() && (form == Form::real || form == Form::choi))
     made.conversion = {slot, form == Form::real};
   made.draws.reserve(2 * made.sources.size());

@@ -93,6 +93,7 @@ struct VariableTensor {
   /// as the tensor is a polynomial in them, so the simplifier may work on these.
   std::vector<double> draws;
   std::optional<SlotLayout::Conversion> conversion;
+  bool has_gradient = true;
 };
 
 /// The slots of a question while it is being planned.

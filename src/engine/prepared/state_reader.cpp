@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/linear/matrix.hpp"
 #include "tensor/tape/tape.hpp"
 
 namespace qpn::engine {

@@ -3,9 +3,10 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "engine/prepared/terms.hpp"
+#include "engine/domains.hpp"
 #include "tensor/kernel/state.hpp"
 
 namespace qpn::engine {

@@ -32,6 +32,7 @@ void add_variable(VariableNetwork<T>& made, const VariableTensor& tensor, std::s
     for (std::size_t part = 0; part < doubles; ++part)
       made.sources.push_back(tensor.sources[doubles * offset + part]);
   made.variables.starts.push_back(made.sources.size() / doubles);
+  made.variables.wanted.push_back(tensor.has_gradient);
   if (tensor.conversion) made.conversions.push_back(*tensor.conversion);
 }
 

@@ -137,7 +137,14 @@ void Replay<S>::run_kernel(const Instruction& instruction, const Operands<S>& op
                           static_cast<const std::uint32_t*>(plan_.constants[instruction.a]), operands.b,
                           operands.c, resources);
   }
-  if (volume(axes) > 8 * model.tuning.tiny_operations) return multiply(axes, operands, resources);
+  // A product that is too short for GEMM or for threads keeps its loops, which take as long to prepare as to
+  // run.
+  const auto size = [&](Value value) { return static_cast<double>(schedule_.sizes[value]); };
+  const StepSize step{static_cast<double>(volume(axes)), size(instruction.a), size(instruction.b),
+                      size(instruction.c)};
+  if (volume(axes) > 8 * model.tuning.tiny_operations &&
+      (model.suits_gemm(step) || instruction.work > 2 * model.tuning.chunk_work))
+    return multiply(axes, operands, resources);
   kernel = loop_kernel<S>(axes, Fold::sum, false, model.tuning);
   kernel.run(operands, 0, kernel.tasks);
 }

@@ -42,6 +42,7 @@ Schedule::Schedule(const Tree& tree, std::span<const Index> open, const Variable
   settle_root(layout);
   const std::size_t count = program.value_count();
   varies.assign(count, 0);
+  wanted.assign(count, 0);
   varies.resize(2 * count, 1);
   places.resize(2 * count);
   sizes.resize(2 * count);
@@ -51,6 +52,7 @@ Schedule::Schedule(const Tree& tree, std::span<const Index> open, const Variable
       if (program.is_given(value)) ones = std::max(ones, sizes[value]);
     } else if (variables.of_tensor[value] != no_index) {
       varies[value] = 1;
+      wanted[value] = variables.wanted[variables.of_tensor[value]];
       places[value] = variables.starts[variables.of_tensor[value]];
     }
   }
@@ -85,11 +87,15 @@ void Schedule::write_forward(const Step& step, std::uint32_t number) {
     instruction.b = step.b;
     instruction.detail = axes_of(program.layout(step.a), program.layout(step.b), program.layout(step.result));
   }
-  for (const Value operand : operands(instruction)) varies[step.result] |= varies[operand];
+  for (const Value operand : operands(instruction)) {
+    varies[step.result] |= varies[operand];
+    wanted[step.result] |= wanted[operand];
+  }
   (varies[step.result] ? forward : constant).push_back(instruction);
 }
 
 void Schedule::write_backward(const Instruction& instruction) {
+  if (!wanted[instruction.c]) return;
   const Value after = cotangent(instruction.c);
   if (instruction.kind == Kind::pass) {
     backward.push_back(
@@ -98,7 +104,7 @@ void Schedule::write_backward(const Instruction& instruction) {
     return;
   }
   for (const auto& [own, other] : {std::pair(instruction.a, instruction.b), {instruction.b, instruction.a}}) {
-    if (!varies[own]) continue;
+    if (!wanted[own]) continue;
     auto factor = program.layout(other);
     // What was summed alone is spread back out by a product with ones.
     Layout summed;
@@ -116,7 +122,7 @@ void Schedule::write_backward(const Instruction& instruction) {
 }
 
 void Schedule::collect(Value value) {
-  if (varies[value] && program.is_given(value))
+  if (wanted[value] && program.is_given(value))
     backward.push_back({Kind::collect, cotangent(value), value, value, 0, static_cast<float>(sizes[value])});
 }
 
@@ -151,7 +157,7 @@ void Schedule::place() {
   for (const Instruction& instruction : forward) {
     for (const Value operand : operands(instruction)) {
       const Value other = operand == instruction.a ? instruction.b : instruction.a;
-      kept[operand] = !varies[operand] || instruction.kind == Kind::pass || varies[other];
+      kept[operand] = !varies[operand] || instruction.kind == Kind::pass || wanted[other];
     }
   }
   const auto take = [&](Value value) { places[value] = shelves.take(sizes[value]); };
@@ -178,7 +184,7 @@ void Schedule::place() {
     }
   }
 
-  if (varies[root]) take(cotangent(root));
+  if (wanted[root]) take(cotangent(root));
   std::vector<std::uint32_t> readers(places.size());
   for (const Instruction& instruction : backward) ++readers[instruction.b];
   for (const Instruction& instruction : backward) {

@@ -17,6 +17,8 @@ struct Variables {
   std::vector<std::uint32_t> of_tensor;
   /// Where each variable starts among the entries of them all, and then how many those are.
   std::vector<std::size_t> starts{0};
+  /// For each variable, whether its gradient is.
+  std::vector<bool> wanted;
 
   [[nodiscard]] std::size_t entries() const { return starts.back(); }
 };
@@ -66,6 +68,8 @@ class Schedule {
   /// For each value and each cotangent. The arena starts with the variables, and lacks the other leaves.
   std::vector<std::uint8_t> varies;
   std::vector<std::size_t> sizes, places;
+  /// For each value, whether its cotangent is needed.
+  std::vector<std::uint8_t> wanted;
   std::size_t arena_entries = 0;
   /// The entries of the stems that are overwritten, which must be saved unless their passes can be undone.
   double overwritten_entries = 0;

@@ -118,7 +118,7 @@ void Tape<T>::run_wide(bool keep_exponent) {
 template <class T>
 std::array<T*, 2> Tape<T>::rewind() {
   const Schedule& schedule = plan_.schedule;
-  if (!wide_ && schedule.varies[schedule.root]) {
+  if (!wide_ && schedule.wanted[schedule.root]) {
     Replay<T>& own = replay(replays_);
     if (own.is_recorded() || own.record(variables_.data())) return {own.seed(0), own.seed(parts_ - 1)};
     wide_ = true;
@@ -131,7 +131,7 @@ std::array<T*, 2> Tape<T>::rewind() {
 /// False if it must be done again from a new seed.
 template <class T>
 bool Tape<T>::go_back() {
-  if (!plan_.schedule.varies[plan_.schedule.root]) return true;
+  if (!plan_.schedule.wanted[plan_.schedule.root]) return true;
   std::fill_n(gradient_.begin(), parts_ * entries_, T{});
   if (!wide_) {
     wide_ = !replay(replays_).backward(gradient_.data(), exponent_);
