@@ -13,29 +13,44 @@
 
 namespace qpn {
 
-std::string read_file(const std::string& path) {
-  const auto unreadable = [&](std::string_view reason) {
+ByteSource open_file(const std::string& path) {
+  const auto unreadable = [path](std::string_view reason) {
     return Error(Code::import, fmt::format("cannot read `{}`: {}", path, reason));
   };
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
-      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) throw unreadable(std::strerror(errno));
+  auto* const opened = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb");
+  if (opened == nullptr) throw unreadable(std::strerror(errno));
+  constexpr unsigned buffer_bytes = 1U << 15U;
+  gzbuffer(opened, buffer_bytes);
+  return [file = std::shared_ptr<gzFile_s>(opened, gzclose), unreadable](std::span<char> into) {
+    const auto count = gzfread(into.data(), 1, into.size(), file.get());
+    int status = Z_OK;
+    gzerror(file.get(), &status);
+    if (status == Z_ERRNO) throw unreadable(std::strerror(errno));
+    if (status != Z_OK) throw unreadable("its compressed data is damaged or cut short");
+    return count;
+  };
+}
 
-  constexpr unsigned block = 1U << 16U;
-  gzbuffer(file.get(), block / 2);
+ByteSource bytes_of(std::string_view text) {
+  return [text](std::span<char> into) mutable {
+    const auto count = text.copy(into.data(), into.size());
+    text.remove_prefix(count);
+    return count;
+  };
+}
+
+std::string read_file(const std::string& path) {
+  constexpr std::size_t block = 1U << 16U;
+  const auto source = open_file(path);
   std::string text;
-  for (int count = block; count == block;) {
+  for (auto count = block; count == block;) {
     const auto start = text.size();
     if (start > limits::file_bytes)
       throw Error(Code::limit, fmt::format("`{}` is larger than {} MiB", path, limits::file_bytes >> 20U));
     text.resize(start + block);
-    count = gzread(file.get(), text.data() + start, block);
-    text.resize(start + std::max(count, 0));
+    count = source(std::span(text).subspan(start));
+    text.resize(start + count);
   }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status == Z_ERRNO) throw unreadable(std::strerror(errno));
-  if (status != Z_OK) throw unreadable("its compressed data is damaged or cut short");
   return text;
 }
 

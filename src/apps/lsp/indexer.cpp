@@ -8,6 +8,7 @@
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "read/import/import.hpp"
+#include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
 
@@ -67,11 +68,13 @@ void Indexer::imported(const syntax::Import& import, const Declaration& whole) {
   const auto path = import.is_standard
                         ? import.path
                         : (std::filesystem::path(file_.path()).parent_path() / import.path).string();
-  const bool is_model = !import.is_standard && is_foreign(path);
+  const bool is_model = !import.is_standard && (is_foreign(path) || holds_records(path));
   const auto file = is_model ? FileId::none : bring_in(path, import.is_standard);
   if (is_main_) index_.imports.push_back({import.path_span, import.is_standard ? "std." + path : path, file});
   if (is_model && import.alias)
-    declared(make(Role::net, *import.alias, whole.span.through(import.alias->span)), whole);
+    declared(make(holds_records(path) ? Role::value : Role::net, *import.alias,
+                  whole.span.through(import.alias->span)),
+             whole);
 }
 
 void Indexer::used(const Identifier& word, const Entity* entity, Span target, bool binds) {

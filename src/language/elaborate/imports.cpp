@@ -10,7 +10,9 @@
 #include "base/scoped_value.hpp"
 #include "language/elaborate/imported_model.hpp"
 #include "language/elaborate/program.hpp"
+#include "language/value/record.hpp"
 #include "language/value/work.hpp"
+#include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
 #include "syntax/tokens.hpp"
@@ -102,7 +104,7 @@ File& Program::open(const std::string& path) {
     } else {
       const auto& text = sources.add(path == "-" ? "<stdin>" : path, options.loader(path));
       importing_ = {identity_of(path)};
-      declare(file, syntax::parse_module(text, *diagnostics));
+      declare(file, syntax::parse_module(text, *diagnostics), Text::whole_program);
       importing_.clear();
     }
     for (const auto& given : options.constants) {
@@ -167,6 +169,15 @@ void Program::import(File& file, const syntax::Import& import) {
       const auto name = import.alias.value_or(syntax::Identifier{model_name(path), import.path_span});
       if (!attempt(*diagnostics, import.path_span, [&] { import_model(file, path, name, import); }))
         declare_broken(file, name);
+      return;
+    }
+    if (!import.is_standard && holds_records(path)) {
+      if (import.noise || !import.parameters.empty())
+        throw Error(Code::import, "records take no parameters and no noise");
+      declare_value(file, import.alias.value_or(syntax::Identifier{model_name(path), import.path_span}), {});
+      const auto text = options.loader(path);
+      definitions_.back().value = list_of_records(
+          std::make_shared<const RecordTable>(RecordReader(path, bytes_of(text), &sources).next()));
       return;
     }
     if (import.alias || import.noise)

@@ -68,8 +68,7 @@ void Program::declare(File& file, Module module, Text text) {
     attempt(*diagnostics, declaration.span, [&] { declare(file, declaration); });
     ++file.declared;
   }
-  if (is_outermost)
-    unknown_words_.finish(file, text == Text::whole_program || !importing_.empty(), *diagnostics);
+  if (is_outermost) unknown_words_.finish(file, text == Text::whole_program, *diagnostics);
 }
 
 void Program::declare(File& file, const Declaration& declaration) {

@@ -9,6 +9,7 @@
 #include "base/diagnostic.hpp"
 #include "base/text.hpp"
 #include "language/trace/recording.hpp"
+#include "language/value/constant.hpp"
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -74,7 +75,8 @@ const Value& Value::pinned() const {
 bool Value::is_symbolic() const {
   if (is_number()) return false;
   if (const auto* items = shared<Items>()) return items->is_symbolic;
-  return named() != nullptr || family() != nullptr || shared<Object>() != nullptr;
+  return named() != nullptr || family() != nullptr ||
+         (shared<Object>() != nullptr && object<Constant>() == nullptr);
 }
 
 std::size_t Value::size() const {
@@ -127,6 +129,7 @@ std::string Value::describe() const {
   if (matrix() != nullptr) return fmt::format("a {} by {} matrix", matrix()->rows, matrix()->columns);
   if (is_ket()) return fmt::format("a ket of dimension {}", size());
   if (is_list()) return "a list of " + counted(size(), is_vector() ? "number" : "item");
+  if (object<Constant>() != nullptr) return text();
   return named() != nullptr || family() != nullptr ? "a name" : "something that is not a constant";
 }
 
@@ -134,6 +137,7 @@ std::string Value::text() const {
   if (traced() != nullptr) return present().text();
   if (const auto integer = label()) return integer->text();
   if (number() != nullptr) return number_text(*number());
+  if (const auto* constant = object<Constant>()) return constant->text();
   constexpr std::size_t longest = 16;
   if (!is_list() || weight() > longest) return is_list() ? "[...]" : "...";
   std::string text = "[";

@@ -1,0 +1,83 @@
+#include "read/records/csv.hpp"
+
+#include <algorithm>
+
+#include "base/interrupt.hpp"
+#include "read/records/cells.hpp"
+
+namespace qpn {
+
+bool CsvScanner::next() {
+  do {
+    start_ = end_;
+    line_ += line_breaks_;
+    while (!split()) refill();
+    if (start_ == end_) return false;
+  } while (cells_.size() == 1 && cells_[0].empty() && text().find('"') == std::string_view::npos);
+  return true;
+}
+
+void CsvScanner::refill() {
+  constexpr std::size_t block = 1U << 16U, longest_row = 1U << 26U;
+  check_interrupt();
+  buffer_.erase(0, start_);
+  start_ = 0;
+  const auto kept = end_ = buffer_.size();
+  if (kept > longest_row) throw Malformed{"this row is longer than 64 MiB; a quote may be left open"};
+  // Doubling keeps a long row from being split over and over.
+  buffer_.resize(kept + std::max(block, kept));
+  const auto count = source_(std::span(buffer_).subspan(kept));
+  buffer_.resize(kept + count);
+  has_all_ = count == 0;
+}
+
+bool CsvScanner::split() {
+  cells_.clear();
+  unescaped_.clear();
+  line_breaks_ = 0;
+  end_ = buffer_.size();
+  const char* const text = buffer_.c_str();
+  const auto ends_cell = [&](std::size_t at) {
+    return at == end_ || text[at] == delimiter_ || text[at] == '\n' || text[at] == '\r';
+  };
+  for (auto at = start_;; ++at) {
+    while (text[at] == ' ') ++at;
+    const bool is_quoted = text[at] == '"';
+    if (is_quoted && !quoted_cell(at)) return false;
+    const auto first = at;
+    while (!ends_cell(at)) ++at;
+    // A carriage return may be half of a line break.
+    if (!has_all_ && at + 1 >= end_) return false;
+    const auto rest = trimmed({text + first, at - first});
+    if (!is_quoted) cells_.push_back(rest);
+    if (is_quoted && !rest.empty()) throw Malformed{"a quoted cell goes on after its closing quote"};
+    if (at < end_ && text[at] == delimiter_) continue;
+    ++line_breaks_;
+    end_ = std::min(end_, at + (text[at] == '\r' && text[at + 1] == '\n' ? 2 : 1));
+    return true;
+  }
+}
+
+bool CsvScanner::quoted_cell(std::size_t& at) {
+  const auto first = at + 1;
+  bool has_escapes = false;
+  for (at = buffer_.find('"', first); at != std::string::npos && buffer_[at + 1] == '"';
+       at = buffer_.find('"', at + 2))
+    has_escapes = true;
+  if (at == std::string::npos) {
+    if (has_all_) throw Malformed{"a quote in this row is never closed"};
+    return false;
+  }
+  auto cell = std::string_view(buffer_).substr(first, at++ - first);
+  for (std::size_t i = 0; i < cell.size(); ++i)
+    if (cell[i] == '\n' || (cell[i] == '\r' && buffer_[first + i + 1] != '\n')) ++line_breaks_;
+  if (has_escapes) {
+    auto& plain = unescaped_.emplace_back();
+    for (std::size_t i = 0; i < cell.size(); i += cell[i] == '"' ? 2 : 1) plain += cell[i];
+    cell = plain;
+  }
+  cells_.push_back(trimmed(cell));
+  return true;
+}
+
+}  // namespace qpn

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/loader.hpp"
+
+namespace qpn {
+
+/// Splits delimited text into rows of cells, as RFC 4180 says, and trims the spaces round them. It holds only
+/// a little of the text at a time.
+class CsvScanner {
+ public:
+  /// Thrown for a row that cannot be split.
+  struct Malformed {
+    std::string_view why;
+  };
+
+  CsvScanner(ByteSource source, char delimiter) : source_(std::move(source)), delimiter_(delimiter) {}
+
+  /// Moves to the next row that is not a blank line, if there is one.
+  bool next();
+  /// These are valid until the next row.
+  [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+  [[nodiscard]] std::string_view text() const {
+    return std::string_view(buffer_).substr(start_, end_ - start_);
+  }
+  /// Where the row starts, from 1.
+  [[nodiscard]] std::size_t line() const { return line_; }
+
+ private:
+  /// False if the row goes on past the buffer.
+  bool split();
+  bool quoted_cell(std::size_t& at);
+  void refill();
+
+  ByteSource source_;
+  char delimiter_;
+  std::string buffer_;
+  bool has_all_ = false;
+  /// The row in hand, with its line break.
+  std::size_t start_ = 0, end_ = 0;
+  std::size_t line_ = 1, line_breaks_ = 0;
+  std::vector<std::string_view> cells_;
+  std::deque<std::string> unescaped_;
+};
+
+}  // namespace qpn

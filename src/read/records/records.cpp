@@ -1,0 +1,119 @@
+#include "read/records/records.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "read/records/cells.hpp"
+
+namespace qpn {
+
+std::uint32_t RecordTable::Column::code_of(std::string_view text) {
+  // Up to this many labels, comparing them in turn beats hashing.
+  constexpr std::size_t few = 12;
+  if (texts.size() <= few) {
+    const auto found = std::ranges::find_if(texts, [&](const std::string& known) {
+      return known.size() == text.size() && (text.empty() || (known.back() == text.back() && known == text));
+    });
+    if (found != texts.end()) return found - texts.begin();
+  } else {
+    while (codes.size() < texts.size()) codes.emplace(texts[codes.size()], codes.size());
+    if (const auto found = codes.find(text); found != codes.end()) return found->second;
+  }
+  texts.emplace_back(text);
+  return texts.size() - 1;
+}
+
+RecordTable::RecordTable(std::string origin, std::vector<std::string> header, Sources* sources)
+    : origin_(std::move(origin)), header_(std::move(header)), sources_(sources), columns_(header_.size()) {}
+
+void RecordTable::add_row(std::span<const std::string_view> cells, std::size_t line) {
+  invariant(cells.size() == columns_.size(), "a row has a cell for each column");
+  for (std::size_t column = 0; column < cells.size(); ++column)
+    codes_.push_back(columns_[column].code_of(cells[column]));
+  lines_.push_back(line);
+}
+
+RecordTable RecordTable::select(std::span<const std::size_t> rows) const {
+  RecordTable part(origin_, header_, sources_);
+  part.delimiter = delimiter;
+  part.header_line = header_line;
+  std::vector<std::string_view> cells(header_.size());
+  for (const auto row : rows) {
+    for (std::size_t column = 0; column < cells.size(); ++column) cells[column] = text(row, column);
+    part.add_row(cells, lines_[row]);
+  }
+  return part;
+}
+
+std::optional<std::size_t> RecordTable::find(std::string_view heading) const {
+  auto found = std::ranges::find(header_, heading);
+  if (found == header_.end()) {
+    const auto is_alike = [wanted = folded(heading)](const std::string& each) {
+      return folded(each) == wanted;
+    };
+    if (std::ranges::count_if(header_, is_alike) != 1) return std::nullopt;
+    found = std::ranges::find_if(header_, is_alike);
+  }
+  return found - header_.begin();
+}
+
+std::size_t RecordTable::first_row(std::size_t column, std::uint32_t text_code) const {
+  std::size_t row = 0;
+  while (code(row, column) != text_code) ++row;
+  return row;
+}
+
+std::vector<double> RecordTable::numbers(std::size_t column) const {
+  std::vector<double> distinct, all;
+  for (const auto& cell : texts(column)) {
+    const auto number = number_in(cell, decimal_point());
+    if (!number)
+      throw error_at(first_row(column, distinct.size()), column,
+                     fmt::format("the column `{}` needs a number, but has {}", header_[column],
+                                 cell.empty() ? "an empty cell" : "`" + cell + "`"));
+    distinct.push_back(*number);
+  }
+  all.reserve(size());
+  for (std::size_t row = 0; row < size(); ++row) all.push_back(distinct[code(row, column)]);
+  return all;
+}
+
+Error RecordTable::error_at(std::size_t row, std::size_t column, const std::string& message) const {
+  if (lines_[row] == 0) return {Code::import, fmt::format("{}, in record {} of `{}`", message, row, origin_)};
+  std::vector<std::string> cells;
+  for (std::size_t each = 0; each < header_.size(); ++each) cells.push_back(text(row, each));
+  return error_in(cells, lines_[row], column, message);
+}
+
+Error RecordTable::error_in_header(std::optional<std::size_t> column, const std::string& message) const {
+  return header_line == 0 ? Error(Code::import, message) : error_in(header_, header_line, column, message);
+}
+
+Error RecordTable::error_in(std::span<const std::string> cells, std::size_t line,
+                            std::optional<std::size_t> column, const std::string& message) const {
+  std::string row;
+  std::size_t begin = 0;
+  for (std::size_t each = 0; each < cells.size(); ++each) {
+    if (each > 0) row += delimiter;
+    if (each == column) begin = row.size();
+    row += cells[each];
+  }
+  const auto end = column ? begin + cells[*column].size() : row.size();
+  return error_on_line(line, std::move(row), begin, end, message);
+}
+
+Error RecordTable::error_on_line(std::size_t line, std::string text, std::size_t begin, std::size_t end,
+                                 const std::string& message) const {
+  // The file may have been streamed, so a stand-in with just this line gives the error its place.
+  constexpr std::size_t most_lines = 1U << 22U;
+  if (sources_ == nullptr || line > most_lines)
+    return {Code::import, fmt::format("{}, on line {} of `{}`", message, line, origin_)};
+  std::ranges::replace_if(
+      text, [](char each) { return each == '\n' || each == '\r'; }, ' ');
+  const auto& file = sources_->add(origin_, std::string(line - 1, '\n') + text);
+  return {Code::import, file.span(line - 1 + begin, line - 1 + end),
+          fmt::format("{}, on line {}", message, line)};
+}
+
+}  // namespace qpn

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "base/sources.hpp"
+
+namespace qpn {
+
+/// Rows of cells under a header: a file, or one block of it. Each column keeps each of its texts once.
+class RecordTable {
+ public:
+  /// `origin` is the file's path, for messages. Errors get their place in `sources`, unless that is null.
+  RecordTable(std::string origin, std::vector<std::string> header, Sources* sources = nullptr);
+
+  /// `line` is 0 for a row that comes from no file.
+  void add_row(std::span<const std::string_view> cells, std::size_t line = 0);
+  /// The same table with just these rows.
+  [[nodiscard]] RecordTable select(std::span<const std::size_t> rows) const;
+
+  [[nodiscard]] std::size_t size() const { return lines_.size(); }
+  [[nodiscard]] const std::string& origin() const { return origin_; }
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  /// The column with this heading, in any letter case unless that tells two apart.
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view heading) const;
+
+  /// The different texts of a column, in order of first occurrence.
+  [[nodiscard]] const std::vector<std::string>& texts(std::size_t column) const {
+    return columns_[column].texts;
+  }
+  /// Which of them a cell has.
+  [[nodiscard]] std::uint32_t code(std::size_t row, std::size_t column) const {
+    return codes_[row * header_.size() + column];
+  }
+  [[nodiscard]] const std::string& text(std::size_t row, std::size_t column) const {
+    return texts(column)[code(row, column)];
+  }
+  /// The first row in which a column has one of its texts.
+  [[nodiscard]] std::size_t first_row(std::size_t column, std::uint32_t text_code) const;
+  /// Throws an `import` error for a cell that is no number.
+  [[nodiscard]] std::vector<double> numbers(std::size_t column) const;
+
+  /// An `import` error that marks a cell, or a heading.
+  [[nodiscard]] Error error_at(std::size_t row, std::size_t column, const std::string& message) const;
+  [[nodiscard]] Error error_in_header(std::optional<std::size_t> column, const std::string& message) const;
+  /// The same for a part of any line of the file.
+  [[nodiscard]] Error error_on_line(std::size_t line, std::string text, std::size_t begin, std::size_t end,
+                                    const std::string& message) const;
+
+  char delimiter = ',';
+  std::size_t header_line = 0;
+  /// Where semicolons separate the cells, numbers may have a decimal comma.
+  [[nodiscard]] char decimal_point() const { return delimiter == ';' ? ',' : '.'; }
+
+ private:
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
+  };
+  struct Column {
+    std::vector<std::string> texts;
+    /// Filled once the texts are too many to go through.
+    std::unordered_map<std::string, std::uint32_t, TextHash, std::equal_to<>> codes;
+
+    std::uint32_t code_of(std::string_view text);
+  };
+
+  [[nodiscard]] Error error_in(std::span<const std::string> cells, std::size_t line,
+                               std::optional<std::size_t> column, const std::string& message) const;
+
+  std::string origin_;
+  std::vector<std::string> header_;
+  Sources* sources_;
+  std::vector<Column> columns_;
+  std::vector<std::uint32_t> codes_;
+  std::vector<std::size_t> lines_;
+};
+
+}  // namespace qpn

@@ -1,0 +1,1 @@
+qpn_tests(records qpn_read)
