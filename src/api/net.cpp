@@ -14,7 +14,7 @@
 namespace qpn {
 namespace {
 
-std::string emitted(const Component& component, const std::string& name, const std::string& format) {
+std::string emitted(const Component& component, const std::string& name, const std::string& format, Diagnostics& diagnostics) {
   if (name == "steps" && format == "text") return steps_text(component);
   if (name == "steps" && format == "html") return steps_page(component);
   if (name == "type" && format == "text") return type_text(component) + "\n";
@@ -24,7 +24,7 @@ std::string emitted(const Component& component, const std::string& name, const s
   if (name == "sequent" && format == "json")
     return fmt::format("{{\"derivation\": {}}}", derivation_json(component));
   if (name == "sequent" && (format == "tikz" || format == "latex")) return derivation_tex(component);
-  if (name == "qbn" && format == "bif") return bif_text(component);
+  if (name == "qbn" && format == "bif") return bif_text(component, diagnostics);
   static constexpr auto stages = std::to_array<std::string_view>({"net", "normal", "core", "qbn"});
   if (const auto* const found = std::ranges::find(stages, name); found != stages.end()) {
     const auto stage = static_cast<Stage>(found - stages.begin());
@@ -83,7 +83,7 @@ void Net::observe(const std::string& evidence_path) const {
 std::string Net::emit(const std::string& stage, const std::string& format, const Context& context) const {
   std::string text;
   session_->work(context, [&] {
-    Session::stage("emitting", [&] { text = emitted(*instance_->component, stage, format); });
+    Session::stage("emitting", [&] { text = emitted(*instance_->component, stage, format, session_->diagnostics); });
   });
   return text;
 }
@@ -93,7 +93,7 @@ void Net::save(const std::string& path, const Context& context) const {
     const auto format = format_of_path(path);
     if (format.empty()) throw Error(Code::output, fmt::format("qpn does not write files such as `{}`", path));
     write_file(path, emitted(*instance_->component, format == "html" ? "steps" : "qbn",
-                             format == "qpn" ? "text" : format));
+                             format == "qpn" ? "text" : format, session_->diagnostics));
   });
 }
 

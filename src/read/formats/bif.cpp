@@ -16,9 +16,8 @@ constexpr Delimiters row_label_ends(",;){}\"");
 /// R's `cut` names them, or `[0;1[`, or a word such as `high(er)`. Zero for any other label.
 std::size_t label_length(std::string_view text, const Delimiters& ends) {
   std::size_t open = 0;
-  while (open < text.size() && text[open] != '(' && text[open] != '[' && text[open] != ']' &&
-         !ends.has(text[open]))
-    ++open;
+  if (!text.starts_with('[') && !text.starts_with(']'))
+    while (open < text.size() && text[open] != '(' && !ends.has(text[open])) ++open;
   if (open == text.size() || ends.has(text[open])) return 0;
   auto end = text.find_first_of("()[]{}\"\r\n", open + 1);
   if (end == std::string_view::npos || std::string_view(")[]").find(text[end]) == std::string_view::npos)

@@ -64,10 +64,18 @@ class BifWriter {
     text_ = fmt::format("network {} {{\n}}\n", bif_words({component.title}, "net", false)[0]);
   }
 
-  std::string write() && {
+  std::string write(Diagnostics& diagnostics) && {
     for (const NameId name : IdRange<NameId>{names_.size()}) write_variable(name);
     for (const Qbn::Node& node : qbn_.nodes) {
       for (std::size_t output = 0; output < node.output_count; ++output) write_probability(node, output);
+    }
+    if (!renamed_.empty()) {
+      constexpr std::size_t most_shown = 5;
+      const auto shown = std::span(renamed_).first(std::min(renamed_.size(), most_shown));
+      diagnostics.warn(Code::output, {},
+                       fmt::format("BIF cannot hold every name and label, so {}{}; the file's comments have the originals",
+                                   fmt::join(shown, ", "),
+                                   renamed_.size() > most_shown ? fmt::format(", and {} more change", renamed_.size() - most_shown) : ""));
     }
     return std::move(text_);
   }
@@ -95,6 +103,11 @@ class BifWriter {
     for (std::uint32_t i = 0; i < variable.sort.size(); ++i) texts.push_back(variable.sort.label(i).text());
     const auto [entry, is_new] = labels_.try_emplace(variable.sort);
     if (is_new) entry->second = bif_words(texts, "v", true);
+    const auto note = [&](const std::string& text, const std::string& word) {
+      if (text != word) renamed_.push_back(fmt::format("`{}` becomes `{}`", text, word));
+    };
+    if (index(name) < qbn_.outputs.size()) note(variable.name.text(), names_[index(name)]);
+    for (std::size_t i = 0; is_new && i < texts.size(); ++i) note(texts[i], entry->second[i]);
     if (entry->second != texts || names_[index(name)] != variable.name.text()) {
       text_ += fmt::format("// {} : {}\n", spell(Label(variable.name.text())), spell(variable.sort));
     }
@@ -166,11 +179,12 @@ class BifWriter {
   Qbn qbn_;
   std::vector<std::string> names_;
   std::unordered_map<Sort, std::vector<std::string>, Hash> labels_;
+  std::vector<std::string> renamed_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string bif_text(const Component& component) { return BifWriter(component).write(); }
+std::string bif_text(const Component& component, Diagnostics& diagnostics) { return BifWriter(component).write(diagnostics); }
 
 }  // namespace qpn

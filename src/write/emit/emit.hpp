@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/diagnostic.hpp"
 #include "write/emit/stage.hpp"
 
 namespace qpn {
@@ -21,8 +22,8 @@ std::string json_text(const Component& component, Stage stage);
 /// Any text as a JSON string.
 std::string json_string(const std::string& text);
 
-/// The QBN of a closed classical net as a BIF file.
-std::string bif_text(const Component& component);
+/// The QBN of a closed classical net as a BIF file. Warns of the names and labels that BIF cannot hold.
+std::string bif_text(const Component& component, Diagnostics& diagnostics);
 
 /// The reduction to normal form, a line for each step.
 std::string steps_text(const Component& component);

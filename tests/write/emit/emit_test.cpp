@@ -120,12 +120,14 @@ TEST_CASE("BIF reads back with the same distribution") {
       B, table ~ value [A xor hidden, if hidden then -1 else `Body Temp`];
       C = B;
     })");
-  const std::string text = bif_text(session.component());
+  Diagnostics diagnostics;
+  const std::string text = bif_text(session.component(), diagnostics);
+  CHECK(diagnostics.remarks().size() == 1);
   CAPTURE(text);
   Opened again(text, "n.bif");
   CHECK(is_close(session.runner.show(session.checked()).values,
                  again.ask(again.checked(), "P(Body_Temp, A, B, table_2, C)").values));
-  CHECK(refusal([&] { bif_text(session.component("plus")); }) == Code::output);
+  CHECK(refusal([&] { bif_text(session.component("plus"), diagnostics); }) == Code::output);
 }
 
 TEST_CASE("the steps name each rule") {
