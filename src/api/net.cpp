@@ -14,7 +14,8 @@
 namespace qpn {
 namespace {
 
-std::string emitted(const Component& component, const std::string& name, const std::string& format, Diagnostics& diagnostics) {
+std::string emitted(const Component& component, const std::string& name, const std::string& format,
+                    Diagnostics& diagnostics) {
   if (name == "steps" && format == "text") return steps_text(component);
   if (name == "steps" && format == "html") return steps_page(component);
   if (name == "type" && format == "text") return type_text(component) + "\n";
@@ -83,7 +84,8 @@ void Net::observe(const std::string& evidence_path) const {
 std::string Net::emit(const std::string& stage, const std::string& format, const Context& context) const {
   std::string text;
   session_->work(context, [&] {
-    Session::stage("emitting", [&] { text = emitted(*instance_->component, stage, format, session_->diagnostics); });
+    Session::stage("emitting",
+                   [&] { text = emitted(*instance_->component, stage, format, session_->diagnostics); });
   });
   return text;
 }

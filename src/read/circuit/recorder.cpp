@@ -143,4 +143,35 @@ std::optional<bool> Recorder::known(Signal signal) {
   return found == implied_.end() ? std::nullopt : std::optional(*found == signal);
 }
 
+bool Recorder::is_impossible(Signal signal) {
+  constexpr std::size_t most_outcomes = 16;
+  // The logic that it depends on, the last step first, and the measurements behind that.
+  std::map<std::uint32_t, bool> values{{0, false}, {signal.source, false}};
+  std::vector<const Circuit::Step*> logic;
+  std::vector<std::uint32_t> outcomes;
+  spend(circuit.steps.size() / 8);
+  for (auto step = circuit.steps.rbegin(); step != circuit.steps.rend(); ++step) {
+    if (step->result == 0 || !values.contains(step->result)) continue;
+    if (step->kind != Kind::conjunction && step->kind != Kind::parity) {
+      outcomes.push_back(step->result);
+      continue;
+    }
+    logic.push_back(&*step);
+    values.insert({{step->left.source, false}, {step->right.source, false}});
+  }
+  if (outcomes.size() > most_outcomes) return false;
+  spend(logic.size() << outcomes.size());
+  const auto value = [&](Signal each) { return values[each.source] != each.negated; };
+  for (std::size_t bits = 0; bits >> outcomes.size() == 0; ++bits) {
+    for (std::size_t i = 0; i < outcomes.size(); ++i) values[outcomes[i]] = (bits >> i) % 2 == 1;
+    for (auto step = logic.rbegin(); step != logic.rend(); ++step) {
+      const bool left = value((*step)->left);
+      values[(*step)->result] =
+          (*step)->kind == Kind::parity ? left != value((*step)->right) : left && value((*step)->right);
+    }
+    if (value(signal)) return false;
+  }
+  return true;
+}
+
 }  // namespace qpn::formats

@@ -63,6 +63,8 @@ class Recorder {
   Signal copy(Signal signal);
   /// The signal's value wherever `active` holds, if that is plain from its conjunctions.
   std::optional<bool> known(Signal signal);
+  /// Whether no outcomes of the measurements make it 1. It tries them all, and says no if they are too many.
+  bool is_impossible(Signal signal);
 
  private:
   void add(Circuit::Step step, Qubits qubits);

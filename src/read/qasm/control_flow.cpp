@@ -45,7 +45,16 @@ void Interpreter::split(const Undecided& undecided, bool can_repeat, const Actio
   const ScopedValue deeper(splits_, splits_ + 1);
   constexpr std::size_t work_per_exception = 500;
   recorder_.spend(work_per_exception);
-  const Action again = [&] { by_cases(action); };
+  const Action again = [&] {
+    const auto active = recorder_.active;
+    try {
+      by_cases(action);
+    } catch (const Error& error) {
+      // A case that the conditions around it rule out may well have an index that is out of range.
+      if (error.diagnostic.code != Code::import || !recorder_.is_impossible(active)) throw;
+      recorder_.active = active;
+    }
+  };
   fork(undecided.signal, again, again);
 }
 

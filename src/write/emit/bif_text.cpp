@@ -72,10 +72,13 @@ class BifWriter {
     if (!renamed_.empty()) {
       constexpr std::size_t most_shown = 5;
       const auto shown = std::span(renamed_).first(std::min(renamed_.size(), most_shown));
-      diagnostics.warn(Code::output, {},
-                       fmt::format("BIF cannot hold every name and label, so {}{}; the file's comments have the originals",
-                                   fmt::join(shown, ", "),
-                                   renamed_.size() > most_shown ? fmt::format(", and {} more change", renamed_.size() - most_shown) : ""));
+      diagnostics.warn(
+          Code::output, {},
+          fmt::format("BIF cannot hold every name and label, so {}{}; the file's comments have the originals",
+                      fmt::join(shown, ", "),
+                      renamed_.size() > most_shown
+                          ? fmt::format(", and {} more change", renamed_.size() - most_shown)
+                          : ""));
     }
     return std::move(text_);
   }
@@ -185,6 +188,8 @@ class BifWriter {
 
 }  // namespace
 
-std::string bif_text(const Component& component, Diagnostics& diagnostics) { return BifWriter(component).write(diagnostics); }
+std::string bif_text(const Component& component, Diagnostics& diagnostics) {
+  return BifWriter(component).write(diagnostics);
+}
 
 }  // namespace qpn

@@ -124,7 +124,8 @@ TEST_CASE("BIF labels may be intervals, as R and aGrUM write them") {
   CHECK(network.nodes[0].labels == std::vector<std::string>{"[0,20]", "(20,65]", "[65;99[", "old(est)"});
   CHECK(network.nodes[2].probabilities[7] == 0.75);
   CHECK(network.nodes[2].probabilities[13] == 1);
-  CHECK(error_of(read_bif, R"(variable A { type discrete [1] { _3_4] }; } variable B { type discrete [1] { 0 }; }
+  CHECK(error_of(read_bif,
+                 R"(variable A { type discrete [1] { _3_4] }; } variable B { type discrete [1] { 0 }; }
     variable C { type discrete [1] { 0 }; } probability (A) { table 1; } probability (B) { table 1; }
     probability (C | A, B) { (_3_4], 0) 1; })") == "no error");
 }

@@ -194,6 +194,9 @@ TEST_CASE("angles and indices may depend on measurements") {
   CHECK(claim("qubit[4] q; bit[2] c; bit d; h q; c = measure q[0:1]; reset q; rx(uint(c) / 2) q[c]; d = "
               "measure q[3];",
               "P(d = 1) ~= sin(0.75) ^ 2 / 4") == "");
+  const std::string start = "qubit[3] q; bit[2] c; bit d; h q; c = measure q[0:1]; reset q;";
+  CHECK(claim(start + "if (c < 3) x q[c]; x q[uint(c) % 3]; d = measure q[0];", "P(d = 1) ~= 0.25") == "");
+  CHECK(claim(start + "x q[c];", "1") == "import: there is no `q[3]`: `q` has size 3");
 }
 
 /// Runs a program in which `c.qasm` is this circuit of version 3.
