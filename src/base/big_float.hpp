@@ -84,6 +84,8 @@ class BigFloat {
   [[nodiscard]] BigFloat inverse() const;
   /// 1/√x, for a positive number.
   [[nodiscard]] BigFloat inverse_root() const;
+  /// The natural logarithm of a positive number.
+  [[nodiscard]] BigFloat logarithm() const;
 
  private:
   using Half = __uint128_t;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/scoped_value.hpp"
 #include "engine/choice.hpp"
+#include "engine/gram.hpp"
 #include "engine/marginals.hpp"
 #include "engine/precision/evaluation.hpp"
 #include "engine/precision/signs.hpp"
@@ -44,10 +46,19 @@ struct Engine::State {
     return model;
   }
 
-  Contraction<double> precise(const Model& model, Readout::Kind kind) {
+  Contraction<double> precise(const Model& model, Readout::Kind kind, Digits digits = Digits::six) {
     Evaluation evaluation(model, kind, caches);
     MethodSelector selector(model, tensor::Task::contract, caches);
-    return evaluation.precise(selector);
+    return digits == Digits::any ? evaluation.estimate(selector, false).values
+                                 : evaluation.precise(selector, digits == Digits::six);
+  }
+
+  std::optional<std::vector<BigFloat>> big(const Model& model, Readout::Kind kind, unsigned variant,
+                                           double seconds) {
+    auto values = Evaluation(model, kind, caches).big(variant, seconds * 1e9);
+    if (values)
+      for (BigFloat& value : *values) value = shifted(value, model.exponent);
+    return values;
   }
 };
 
@@ -67,31 +78,56 @@ std::vector<Weight> Engine::joint(const Qbn& net, const Question& question, std:
   return weights_of(state_->precise(model, Readout::Kind::table), model);
 }
 
-Estimate Engine::estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open) {
+Estimate Engine::estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open,
+                                bool measures) {
   const Model model = state_->prune(net, question, open);
   Evaluation evaluation(model, Readout::Kind::table, state_->caches);
   MethodSelector selector(model, tensor::Task::contract, state_->caches);
-  auto [values, error] = evaluation.estimate(selector);
-  error.absolute.exponent += model.exponent;
-  error.amplitude = error.amplitude * root_of({1, model.exponent});
-  return {weights_of(values, model), error};
+  auto [values, bound, measured] = evaluation.estimate(selector, measures);
+  bound.absolute.exponent += model.exponent;
+  bound.amplitude = bound.amplitude * root_of({1, model.exponent});
+  for (Weight& error : measured) error.exponent += model.exponent;
+  return {weights_of(values, model), bound, std::move(measured)};
 }
 
 std::optional<std::vector<BigFloat>> Engine::big_joint(const Qbn& net, const Question& question,
                                                        std::span<const NameId> open, unsigned variant,
                                                        double seconds) {
-  const Model model = state_->prune(net, question, open);
-  auto values = Evaluation(model, Readout::Kind::table, state_->caches).big(variant, seconds * 1e9);
-  if (values)
-    for (BigFloat& value : *values) value = shifted(value, model.exponent);
-  return values;
+  return state_->big(state_->prune(net, question, open), Readout::Kind::table, variant, seconds);
+}
+
+std::optional<std::vector<BigFloat>> Engine::big_operators(const Qbn& net, const Question& question,
+                                                           std::span<const NameId> open,
+                                                           std::span<const NameId> quantum, unsigned variant,
+                                                           double seconds) {
+  return state_->big(state_->prune(net, question, open, {}, quantum), Readout::Kind::matrices, variant,
+                     seconds);
+}
+
+std::optional<std::vector<ScaledMatrix>> Engine::gram_matrices(const Qbn& net, const Question& question,
+                                                               std::span<const NameId> open,
+                                                               std::span<const NameId> quantum) {
+  return engine::gram_matrices(state_->prune(net, question, open, {}, quantum), state_->caches);
+}
+
+bool Engine::is_impossible(const Qbn& net, const Question& question, double& seconds) {
+  // Seconds to prune and to simplify, for each question and for each step.
+  constexpr double per_question = 50e-6, per_step = 3e-6;
+  const ScopedValue quiet(state_->caches.settings.explain, decltype(tensor::Settings::explain)());
+  const Model model = state_->prune(net, question, {});
+  seconds -= per_question + per_step * static_cast<double>(model.steps.size());
+  MethodSelector selector(model, tensor::Task::contract, state_->caches);
+  const double work = selector.estimate() * 1e-9;
+  if (work > seconds / 2) return false;
+  seconds -= work;
+  return Evaluation(model, Readout::Kind::table, state_->caches).precise(selector, false).mantissas[0] == 0;
 }
 
 std::vector<ScaledMatrix> Engine::operators(const Qbn& net, const Question& question,
                                             std::span<const NameId> open, std::span<const NameId> quantum_in,
-                                            std::span<const NameId> quantum_out) {
+                                            std::span<const NameId> quantum_out, Digits digits) {
   const Model model = state_->prune(net, question, open, quantum_in, quantum_out);
-  Contraction<double> values = state_->precise(model, Readout::Kind::matrices);
+  Contraction<double> values = state_->precise(model, Readout::Kind::matrices, digits);
   const std::size_t side = Readout(model, Readout::Kind::matrices).side();
   std::vector<ScaledMatrix> result;
   const double* next = values.mantissas.data();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -61,11 +62,21 @@ struct Samples {
   std::vector<std::uint32_t> values;
 };
 
-/// Weights as one contraction in doubles gives them.
+/// Weights as doubles give them.
 struct Estimate {
   std::vector<Weight> weights;
-  ErrorBound error;
+  ErrorBound bound;
+  /// Empty, or for each weight an error that was measured, and is often far below the bound.
+  std::vector<Weight> measured;
+
+  [[nodiscard]] Weight error(std::size_t at) const {
+    return measured.empty() ? bound.of(weights[at]) : std::min(bound.of(weights[at]), measured[at]);
+  }
 };
+
+/// The digits of each entry that a caller needs: six or an error; six where they can be had; or, where only
+/// the large entries matter, whatever one contraction gives.
+enum class Digits : std::uint8_t { six, most, any };
 
 /// How the quantum part of a net is contracted. docs/engine.md describes each way.
 enum class Method : std::uint8_t { cheapest, real, amplitudes, doubled, branches };
@@ -90,7 +101,8 @@ class Engine {
 
   /// The same for a caller that needs the digits of some function of them: quickly with their errors, or in
   /// 256 bits for `settle`, unless that would take over `seconds`.
-  Estimate estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open);
+  Estimate estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open,
+                          bool measures = false);
   std::optional<std::vector<BigFloat>> big_joint(const Qbn& net, const Question& question,
                                                  std::span<const NameId> open, unsigned variant,
                                                  double seconds);
@@ -99,8 +111,21 @@ class Engine {
   /// `quantum_in` is all of the net's quantum inputs, less any that no box reads and that are in neither
   /// list, which are ignored. A name in both lists is an identity channel.
   std::vector<ScaledMatrix> operators(const Qbn& net, const Question& question, std::span<const NameId> open,
-                                      std::span<const NameId> quantum_in,
-                                      std::span<const NameId> quantum_out);
+                                      std::span<const NameId> quantum_in, std::span<const NameId> quantum_out,
+                                      Digits digits = Digits::six);
+  /// In 256 bits, for states: the real and the imaginary part of each entry of each matrix, by rows.
+  std::optional<std::vector<BigFloat>> big_operators(const Qbn& net, const Question& question,
+                                                     std::span<const NameId> open,
+                                                     std::span<const NameId> quantum, unsigned variant,
+                                                     double seconds);
+  /// Small matrices that have between them the eigenvalues of those states that are not zero, if few
+  /// amplitudes make them up.
+  std::optional<std::vector<ScaledMatrix>> gram_matrices(const Qbn& net, const Question& question,
+                                                         std::span<const NameId> open,
+                                                         std::span<const NameId> quantum);
+
+  /// Whether the evidence is found to be impossible within `seconds`, from which the estimated time is taken.
+  bool is_impossible(const Qbn& net, const Question& question, double& seconds);
 
   Marginals marginals(const Qbn& net, const Question& question, std::span<const NameId> names);
   /// The most probable values of `names`, with the rest summed out.

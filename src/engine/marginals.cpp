@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <numeric>
@@ -143,8 +144,13 @@ Marginals find_marginals(Model model, EngineCaches& caches) {
   std::vector<Pass> passes = Splitter(caches).passes(Pass(std::move(model), std::move(places), caches));
   if (passes.size() > 1)
     caches.explain(fmt::format("marginals: in {} separately pruned passes", passes.size()));
-  for (Pass& pass : passes) {
-    result.evidence = run(pass, caches, result.posteriors);
+  // The hardest goes first, so that a refusal does not wait for the others.
+  std::vector<Pass*> order;
+  order.reserve(passes.size());
+  for (Pass& pass : passes) order.push_back(&pass);
+  std::ranges::stable_sort(order, {}, [](Pass* pass) { return -pass->selector.estimate(); });
+  for (Pass* const pass : order) {
+    result.evidence = run(*pass, caches, result.posteriors);
     if (result.evidence.mantissa == 0) return {};
   }
   return result;

@@ -21,6 +21,7 @@ inline double scaled(double value, std::int64_t exponent) {
 
 inline double to_double(Weight weight) { return scaled(weight.mantissa, weight.exponent); }
 inline Weight to_weight(const BigFloat& number) { return {number.mantissa(), number.exponent()}; }
+inline Weight to_weight(Weight weight) { return weight; }
 inline BigFloat to_big(Weight weight) { return {weight.mantissa, weight.exponent}; }
 
 inline bool is_zero(Weight weight) { return weight.mantissa == 0; }

@@ -3,87 +3,114 @@
 #include "base/scoped_value.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/operators.hpp"
+#include "query/digits/components.hpp"
+#include "query/digits/refine.hpp"
 #include "query/forms.hpp"
 #include "query/long_sums.hpp"
-#include "query/weights.hpp"
 
 namespace qpn {
 namespace {
 
-/// One value for each row of the bare conditions.
-using Means = std::vector<Value>;
-
-class Expectation {
+/// The mean of a random number, list or matrix times the probability of the conditions, for each row of the
+/// bare ones. It is a sum of parts, each of which is one question to the engine.
+class MeanParts {
  public:
-  explicit Expectation(Inquiry& inquiry) : inquiry_(inquiry), evidence_(inquiry.joint()) {}
+  MeanParts(Inquiry& inquiry, Value value) : inquiry_(inquiry), value_(std::move(value)) {}
 
-  [[nodiscard]] const std::vector<Weight>& evidence() const { return evidence_; }
-
-  Means of(const Value& value) {
-    if (value.is_list() && value.is_symbolic()) return of_items(value);
-    if (value.object<Series>() == nullptr)
-      return value.is_symbolic() ? of_table(value) : Means(evidence_.size(), value);
-    const auto terms = terms_of(value);
-    auto means = of_many_terms(inquiry_, terms, evidence_);
-    return means ? std::move(*means) : term_by_term(terms);
+  /// The components of each row in turn.
+  std::vector<Approximation> rough(bool measures) {
+    std::vector<Approximation> sums;
+    signs_apart_ = measures;
+    walk(value_, 1.0, [&](std::span<const NameId> leading, const Cells& cells) {
+      const Estimate estimate = inquiry_.estimate(leading, measures);
+      const std::size_t rows = estimate.weights.size() / cells.size();
+      const double rounding = rounding_after(cells.size());
+      for_each_term(cells, rows, sums, [&](Approximation& sum, double factor, std::size_t at) {
+        const Weight term = factor * estimate.weights[at];
+        sum.value = sum.value + term;
+        sum.error = sum.error + std::abs(factor) * estimate.error(at) + rounding * modulus(term);
+        sum.terms = sum.terms + modulus(term);
+      });
+    });
+    return sums;
   }
+
+  std::optional<std::vector<BigFloat>> big(unsigned variant, double seconds) {
+    std::vector<BigFloat> sums;
+    bool is_whole = true;
+    signs_apart_ = true;
+    const double each = seconds / static_cast<double>(std::max<std::size_t>(parts_, 1));
+    walk(value_, 1.0, [&](std::span<const NameId> leading, const Cells& cells) {
+      const auto weights = is_whole ? inquiry_.big_joint(leading, variant, each) : std::nullopt;
+      is_whole = weights.has_value();
+      if (!weights) return;
+      for_each_term(cells, weights->size() / cells.size(), sums,
+                    [&](BigFloat& sum, double factor, std::size_t at) {
+                      sum = flush(sum + varied(factor, variant) * (*weights)[at], magnitude(sum));
+                    });
+    });
+    return is_whole ? std::optional(std::move(sums)) : std::nullopt;
+  }
+
+  /// A value with the shape of the mean, and the size of its largest cell, once it has been walked.
+  Value shape = 0.0;
+  double largest = 0;
 
  private:
-  Means term_by_term(std::span<const Term> terms) {
-    Means total(evidence_.size());
-    std::vector<double> magnitudes(total.size());
-    for (const auto& term : terms) {
-      const auto means =
-          term.value.object<Series>() != nullptr ? of_product(factors_of(term.value)) : of(term.value);
-      for (std::size_t row = 0; row < total.size(); ++row) {
-        const auto part = apply(Operator::multiply, means[row], term.coefficient);
-        magnitudes[row] += std::abs(*part.number());
-        total[row] = apply(Operator::add, total[row], part);
-      }
-    }
-    for (std::size_t row = 0; row < total.size(); ++row)
-      total[row] = flush(*total[row].number(), magnitudes[row]);
-    return total;
+  /// The components of a value for each position of a name; none for one that cannot occur.
+  using Cells = std::vector<std::vector<double>>;
+  using Visit = std::function<void(std::span<const NameId> leading, const Cells& cells)>;
+
+  template <class Sum, class Add>
+  void for_each_term(const Cells& cells, std::size_t rows, std::vector<Sum>& sums, Add add) {
+    const std::size_t width = 2 * shape.weight();
+    sums.resize(rows * width);
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      for (std::size_t k = 0; k < cells[i].size(); ++k)
+        for (std::size_t row = 0; row < rows && cells[i][k] != 0; ++row)
+          add(sums[row * width + k], cells[i][k], i * rows + row);
   }
 
-  Means of_items(const Value& list) {
-    std::vector<ListBuilder> lists(evidence_.size());
-    for (std::size_t i = 0; i < list.size(); ++i) {
-      const auto means = of(list.at(i));
-      for (std::size_t row = 0; row < lists.size(); ++row) lists[row].add(means[row]);
+  void walk(const Value& value, const Value& coefficient, const Visit& visit) {
+    if (&value == &value_) parts_ = 0;
+    if (value.object<Series>() == nullptr) return table(value, coefficient, visit);
+    for (const Term& term : terms_of(value)) {
+      const Value scale = apply(Operator::multiply, term.coefficient, coefficient);
+      term.value.object<Series>() != nullptr ? product(factors_of(term.value), scale, visit)
+                                             : table(term.value, scale, visit);
     }
-    Means means;
-    for (auto& each : lists) means.push_back(std::move(each).finish());
-    return means;
   }
 
-  Means of_table(const Value& value) {
+  void table(const Value& value, const Value& coefficient, const Visit& visit) {
+    ++parts_;
+    if (!value.is_symbolic()) return visit({}, {scaled_cell(value, coefficient)});
     const ScopedValue own_boxes(inquiry_.question, inquiry_.question);
-    const auto derived = inquiry_.derive(value);
-    const auto weights = inquiry_.joint({&derived.name, 1});
-    Means means(evidence_.size());
-    for (std::size_t row = 0; row < means.size(); ++row) {
-      std::optional<Value> total;
-      double magnitude = 0;
-      for (std::size_t i = 0; i < derived.cells.size() && !is_zero(evidence_[row]); ++i) {
-        const auto weight = weights[i * means.size() + row];
-        if (is_zero(weight) ||
-            (derived.cells[i].is_symbolic() && inquiry_.subject.engine.settings().plan_only))
-          continue;
-        if (derived.cells[i].word() != nullptr) throw expected("numbers to average", derived.cells[i]);
-        const auto term =
-            apply(Operator::multiply, defined(derived.cells[i]), to_double(weight / evidence_[row]));
-        if (term.number() != nullptr) magnitude += std::abs(*term.number());
-        total = total ? apply(Operator::add, *total, term) : term;
-      }
-      if (total) means[row] = total->number() != nullptr ? flush(*total->number(), magnitude) : *total;
+    const Derived derived = inquiry_.derive(value);
+    const std::vector<bool> occurs = occurring(derived);
+    Cells cells(occurs.size());
+    bool has_shape = false;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!occurs[i]) continue;
+      const Value& cell = defined(derived.cells[i]);
+      if (cell.word() != nullptr) throw expected("numbers to average", cell);
+      // Adding refuses cells of unlike shapes.
+      if (has_shape && (cell.is_list() || shape.is_list())) apply(Operator::add, shape, cell);
+      cells[i] = scaled_cell(cell, coefficient);
+      has_shape = true;
     }
-    return means;
+    const auto is_real = [](const std::vector<double>& cell) {
+      return cell.empty() || (cell.size() == 2 && cell[1] == 0);
+    };
+    if (!signs_apart_ || !std::ranges::all_of(cells, is_real)) return visit({&derived.name, 1}, cells);
+    // As weights, the engine can take the signs of a parity apart.
+    auto& weights = inquiry_.question.likelihoods.emplace_back(Question::Likelihood{derived.name}).weights;
+    for (const auto& cell : cells) weights.push_back(cell.empty() ? 0 : cell[0]);
+    visit({}, {{1, 0}});
   }
 
-  /// The size of each factor is a likelihood, which leaves a product of signs or phases with few values.
-  Means of_product(std::span<const Value> factors) {
-    Value scale = 1.0;
+  /// A real factor is a likelihood. So is the size of any other, which leaves a product of phases with few
+  /// values.
+  void product(std::span<const Value> factors, Value scale, const Visit& visit) {
     std::vector<Value> random;
     for (const auto& factor : factors) {
       if (factor.is_symbolic())
@@ -91,26 +118,124 @@ class Expectation {
       else
         scale = apply(Operator::multiply, scale, factor);
     }
-    Means means;
-    if (random.size() == 1) {
-      means = of(random[0]);
-    } else {
-      const ScopedValue own_likelihoods(inquiry_.question, inquiry_.question);
-      Value phase = 1.0;
-      for (const auto& factor : random) {
-        const auto derived = inquiry_.derive(factor);
-        auto& likelihood = inquiry_.question.likelihoods.emplace_back(Question::Likelihood{derived.name});
-        for (const auto& cell : derived.cells)
-          likelihood.weights.push_back(std::abs(as_number(defined(cell))));
-        phase = apply(Operator::multiply, phase, lift({factor}, [](auto values) -> Value {
-                        const auto number = as_number(values[0]);
-                        return number == 0.0 ? 1 : number / std::abs(number);
-                      }));
-      }
-      means = of_table(phase);
+    if (random.size() == 1) return walk(random[0], scale, visit);
+    const ScopedValue own_likelihoods(inquiry_.question, inquiry_.question);
+    Value phase = 1.0;
+    double size = std::abs(as_number(scale));
+    for (const auto& factor : random) {
+      const auto derived = inquiry_.derive(factor);
+      const bool is_real = std::ranges::all_of(
+          derived.cells, [](const Value& cell) { return as_number(defined(cell)).imag() == 0; });
+      auto& weights = inquiry_.question.likelihoods.emplace_back(Question::Likelihood{derived.name}).weights;
+      for (const auto& cell : derived.cells)
+        weights.push_back(is_real ? cell.number()->real() : std::abs(*cell.number()));
+      size *= std::max(std::ranges::max(weights), -std::ranges::min(weights));
+      if (is_real) continue;
+      phase = apply(Operator::multiply, phase, lift({factor}, [](auto values) -> Value {
+                      const auto number = as_number(values[0]);
+                      return number == 0.0 ? 1 : number / std::abs(number);
+                    }));
     }
-    for (auto& mean : means) mean = apply(Operator::multiply, mean, scale);
+    largest = std::max(largest, std::min(size, std::numeric_limits<double>::max()));
+    table(phase, scale, visit);
+  }
+
+  std::vector<double> scaled_cell(const Value& cell, const Value& coefficient) {
+    shape = cell;
+    auto components = components_of(apply(Operator::multiply, cell, coefficient));
+    for (const double component : components) largest = std::max(largest, std::abs(component));
+    return components;
+  }
+
+  /// A cell that is no number, or differs in shape, is a mistake only if it can occur.
+  std::vector<bool> occurring(const Derived& derived) {
+    const auto is_usual = [&](const Value& cell) {
+      const Value& first = derived.cells[0];
+      return !cell.is_symbolic() && cell.word() == nullptr && cell.is_list() == first.is_list() &&
+             cell.weight() == first.weight();
+    };
+    std::vector<bool> occurs(derived.cells.size(), true);
+    if (std::ranges::all_of(derived.cells, is_usual)) return occurs;
+    if (inquiry_.subject.engine.settings().plan_only) {
+      for (std::size_t i = 0; i < occurs.size(); ++i) occurs[i] = derived.cells[i].number() != nullptr;
+      return occurs;
+    }
+    return inquiry_.possible_values(derived);
+  }
+
+  Inquiry& inquiry_;
+  Value value_;
+  bool signs_apart_ = false;
+  std::size_t parts_ = 0;
+};
+
+class Expectation {
+ public:
+  explicit Expectation(Inquiry& inquiry) : inquiry_(inquiry), evidence_(inquiry.joint()) {}
+
+  [[nodiscard]] const std::vector<Weight>& evidence() const { return evidence_; }
+
+  /// An item for each row of the bare conditions.
+  Items of(const Value& value) {
+    Items means;
+    if (value.is_list() && value.is_symbolic()) {
+      for (const Value& list : of_items(value)) means.add(list);
+    } else if (!value.is_symbolic() || std::ranges::all_of(evidence_, is_zero)) {
+      for (std::size_t row = 0; row < evidence_.size(); ++row) means.add(value.is_symbolic() ? 0.0 : value);
+    } else if (const auto sums = value.object<Series>() != nullptr
+                                     ? of_many_terms(inquiry_, terms_of(value), evidence_)
+                                     : std::nullopt) {
+      for (const Value& sum : *sums) means.add(sum);
+    } else {
+      add_by_parts(value, means);
+    }
     return means;
+  }
+
+ private:
+  std::vector<Value> of_items(const Value& list) {
+    std::vector<ListBuilder> lists(evidence_.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      const Items means = of(list.at(i));
+      for (std::size_t row = 0; row < lists.size(); ++row) {
+        if (const auto tiny = means.tiny(row)) as_double(*tiny);
+        lists[row].add(means.at(row));
+      }
+    }
+    std::vector<Value> means;
+    means.reserve(lists.size());
+    for (auto& each : lists) means.push_back(std::move(each).finish());
+    return means;
+  }
+
+  void add_by_parts(const Value& value, Items& means) {
+    MeanParts parts(inquiry_, value);
+    const auto rough = [&](bool measures) {
+      std::vector<Approximation> sums = parts.rough(measures);
+      const std::size_t width = sums.size() / evidence_.size();
+      for (std::size_t at = 0; at < sums.size(); ++at) {
+        const Weight evidence = evidence_[at / width];
+        sums[at].terms = std::max(sums[at].terms, parts.largest * evidence);
+        if (is_zero(evidence)) sums[at] = {};
+      }
+      return sums;
+    };
+    const std::vector<Weight> sums = refine(inquiry_.subject, rough, [&](unsigned variant, double seconds) {
+      return parts.big(variant, seconds);
+    });
+    const std::size_t width = sums.size() / evidence_.size();
+    std::vector<double> components(width);
+    for (std::size_t row = 0; row < evidence_.size(); ++row) {
+      const auto mean = [&](std::size_t k) {
+        return is_zero(evidence_[row]) ? Weight{} : sums[row * width + k] / evidence_[row];
+      };
+      if (!parts.shape.is_list() && is_zero(mean(1)) && std::isfinite(to_double(mean(0)))) {
+        means.add(mean(0));
+        continue;
+      }
+      for (std::size_t k = 0; k < width; ++k) components[k] = as_double(mean(k));
+      means.add(with_components(parts.shape, components));
+    }
   }
 
   Inquiry& inquiry_;
@@ -126,9 +251,22 @@ Result expectation(const Form& form) {
   const auto value = form.subject.evaluator.evaluate(form.targets[0], form.scope);
   if (!value.is_symbolic()) form.subject.evaluator.refuse_hidden_name(form.targets[0]);
   Expectation expectation(inquiry);
-  const auto means = Evaluator::located(form.targets[0].span, [&] { return expectation.of(value); });
+  const Items means = Evaluator::located(form.targets[0].span, [&] { return expectation.of(value); });
   return conditional_table(inquiry, form.name, {}, expectation.evidence(),
-                           [&](Items& to, std::size_t, std::size_t row) { to.add(means[row]); });
+                           [&](Items& to, std::size_t, std::size_t row) {
+                             const auto tiny = means.tiny(row);
+                             tiny ? to.add(*tiny) : to.add(means.at(row));
+                           });
+}
+
+std::optional<BigFloat> big_mean(const Form& form, unsigned variant, double seconds) {
+  Inquiry inquiry(form.subject, form.conditions, form.scope);
+  const auto value = form.subject.evaluator.evaluate(form.targets[0], form.scope);
+  if (!inquiry.given.empty() || value.is_list()) return std::nullopt;
+  const auto evidence = inquiry.big_joint({}, variant, seconds);
+  const auto sums = evidence ? MeanParts(inquiry, value).big(variant, seconds) : std::nullopt;
+  if (!sums || sums->size() != 2 || !(*sums)[1].is_zero() || evidence->front().is_zero()) return std::nullopt;
+  return sums->front() / evidence->front();
 }
 
 }  // namespace qpn

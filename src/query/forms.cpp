@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/weights.hpp"
+#include "base/scoped_value.hpp"
 #include "language/value/convert.hpp"
+#include "query/digits/refine.hpp"
 
 namespace qpn {
 namespace {
@@ -24,33 +25,122 @@ Weight probability_of(Weight part, Weight whole) {
   return to_double(share) < 1 ? share : Weight{1};
 }
 
-double log_evidence_of(const Inquiry& inquiry, Weight evidence) {
+Weight log_one_minus(Weight x) {
+  const double plain = to_double(x);
+  return is_zero(x) ? x : plain < double_rounding ? -1 * x : Weight{std::log1p(-plain)};
+}
+
+/// The logarithm of the share of the weight of `whole` that `part`, which observes more, has. Near 1, the
+/// share has lost the digits of what it lacks.
+Weight log_near_one(Subject& subject, const Question& whole, const Question& part, Weight evidence) {
+  const Qbn& net = subject.qbn();
+  const auto rough = [&](bool measures) {
+    const Estimate all = subject.engine.estimate_joint(net, whole, {}, measures);
+    const Estimate own = subject.engine.estimate_joint(net, part, {}, measures);
+    return std::vector<Approximation>{
+        {all.weights[0] - own.weights[0], all.error(0) + own.error(0), evidence}};
+  };
+  const auto big = [&](unsigned variant, double seconds) -> std::optional<std::vector<BigFloat>> {
+    const auto all = subject.engine.big_joint(net, whole, {}, variant, seconds);
+    const auto own = all ? subject.engine.big_joint(net, part, {}, variant, seconds) : std::nullopt;
+    return own ? std::optional(std::vector{flush(all->front() - own->front(), all->front())}) : std::nullopt;
+  };
+  return log_one_minus(refine(subject, rough, big)[0] / evidence);
+}
+
+/// Nothing if it is so near 0 that its digits cannot be had.
+std::optional<double> log_evidence_of(const Inquiry& inquiry, Weight evidence) {
   if (is_zero(evidence)) inquiry.impossible();
   const double logarithm = flush(log_of(evidence), 1);
-  return inquiry.question.likelihoods.empty() ? std::min(logarithm, 0.0) : logarithm;
+  Subject& subject = inquiry.subject;
+  const Question& question = inquiry.question;
+  if (!question.likelihoods.empty()) return logarithm;
+  const double rounding = rounding_after(subject.qbn().nodes.size());
+  if (is_precise(logarithm, rounding)) return logarithm;
+  if (question.observed.empty() || (logarithm > -rounding && !subject.has_faint_tables())) return 0;
+  Question free = question;
+  std::erase_if(free.observed, [&](const Question::Observation& observation) {
+    return std::ranges::count(question.intervened, observation.name) == 0 &&
+           !subject.is_input(observation.name);
+  });
+  try {
+    return to_double(log_near_one(subject, free, question, {1}));
+  } catch (const Error& error) {
+    if (error.diagnostic.code != Code::imprecise) throw;
+    return std::nullopt;
+  }
+}
+
+/// The targets of `P`: bare names, and items that are assumed.
+struct Targets {
+  explicit Targets(const Form& form) {
+    for (const auto& target : form.targets) {
+      auto item = item_of(form.subject, target, form.scope);
+      require_classical(form.subject, item.bare, target.span);
+      bare.insert(bare.end(), item.bare.begin(), item.bare.end());
+      if (item.bare.empty()) assumed.push_back(std::move(item));
+    }
+  }
+
+  std::vector<NameId> bare;
+  std::vector<Item> assumed;
+};
+
+/// The logarithm of an entry of `P` that is over 1/2, from the probability of everything else.
+Weight log_of_likely(Inquiry& inquiry, const Question& conditions, const Targets& targets,
+                     std::span<const Weight> weights, std::size_t target, std::size_t given,
+                     Weight evidence) {
+  const std::size_t rows = inquiry.rows_of(inquiry.given);
+  const auto sum_of_others = [&](std::span<const Weight> table, std::size_t own) {
+    Weight others;
+    for (std::size_t other = 0; other < table.size() / rows; ++other)
+      if (other != own) others = others + table[other * rows + given];
+    return others;
+  };
+  if (targets.assumed.empty()) return log_one_minus(sum_of_others(weights, target) / evidence);
+  // Above this, neither the evidence nor its complement can have lost more than a few digits.
+  constexpr double ample = 1e-3;
+  const Weight share = weights[target * rows + given] / evidence;
+  if (to_double(share) < 1 - ample && to_double(evidence) > ample) return {log_of(share)};
+
+  const ScopedValue own_question(inquiry.question, inquiry.question);
+  auto& observed = inquiry.question.observed;
+  const auto observe = [&](std::span<const NameId> names, std::size_t row, Question& question) {
+    for (auto name = names.rbegin(); name != names.rend(); row /= inquiry.size_of(*name++))
+      question.observed.push_back({*name, static_cast<std::uint32_t>(row % inquiry.size_of(*name))});
+  };
+  observe(targets.bare, target, inquiry.question);
+  if (observed.size() == conditions.observed.size() + 1) {
+    const auto [name, value] = observed.back();
+    observed.pop_back();
+    return log_one_minus(sum_of_others(inquiry.joint({&name, 1}), value) / evidence);
+  }
+  Question whole = conditions;
+  observe(inquiry.given, given, whole);
+  observe(inquiry.given, given, inquiry.question);
+  return log_near_one(inquiry.subject, whole, inquiry.question, evidence);
 }
 
 Result probabilities(const Form& form, bool as_logarithms) {
   Inquiry inquiry(form.subject, form.conditions, form.scope);
-  std::vector<NameId> bare;
-  std::vector<Item> assumed;
-  for (const auto& target : form.targets) {
-    auto item = item_of(form.subject, target, form.scope);
-    require_classical(form.subject, item.bare, target.span);
-    bare.insert(bare.end(), item.bare.begin(), item.bare.end());
-    if (item.bare.empty()) assumed.push_back(std::move(item));
-  }
-  auto evidence = assumed.empty() ? std::vector<Weight>(inquiry.rows_of(inquiry.given)) : inquiry.joint();
-  for (const auto& item : assumed) inquiry.assume(item);
-  const auto weights = inquiry.joint(bare);
+  const Targets targets(form);
+  const bool assumes = !targets.assumed.empty();
+  auto evidence = assumes ? inquiry.joint() : std::vector<Weight>(inquiry.rows_of(inquiry.given));
+  // The conditions and the targets, while the inquiry keeps the conditions alone.
+  Inquiry both = inquiry;
+  for (const auto& item : targets.assumed) both.assume(item);
+  const auto weights = both.joint(targets.bare);
   const auto rows = evidence.size();
-  for (std::size_t i = 0; assumed.empty() && i < weights.size(); ++i)
+  for (std::size_t i = 0; !assumes && i < weights.size(); ++i)
     evidence[i % rows] = evidence[i % rows] + weights[i];
   return conditional_table(
-      inquiry, form.name, bare, evidence, [&](Items& to, std::size_t target, std::size_t given) {
+      inquiry, form.name, targets.bare, evidence, [&](Items& to, std::size_t target, std::size_t given) {
         const auto weight = weights[target * rows + given];
         if (!as_logarithms) return to.add(probability_of(weight, evidence[given]));
-        if (!is_zero(weight)) return to.add(std::min(log_of(weight / evidence[given]), 0.0));
+        if (evidence[given] < 2 * weight)
+          return to.add(
+              log_of_likely(both, inquiry.question, targets, weights, target, given, evidence[given]));
+        if (!is_zero(weight)) return to.add(log_of(weight / evidence[given]));
         if (weights.size() == 1)
           throw Error(Code::value, "this has probability zero, so its logarithm is not a finite number");
         to.add_missing();
@@ -77,6 +167,17 @@ constexpr std::array form_entries{
 Result probability(const Form& form) { return probabilities(form, false); }
 
 Result log_probability(const Form& form) { return probabilities(form, true); }
+
+std::optional<BigFloat> big_probability(const Form& form, unsigned variant, double seconds) {
+  Inquiry inquiry(form.subject, form.conditions, form.scope);
+  const Targets targets(form);
+  if (!targets.bare.empty() || !inquiry.given.empty()) return std::nullopt;
+  const auto evidence = inquiry.big_joint({}, variant, seconds);
+  if (!evidence || evidence->front().is_zero()) return std::nullopt;
+  for (const auto& item : targets.assumed) inquiry.assume(item);
+  const auto weight = inquiry.big_joint({}, variant, seconds);
+  return weight ? std::optional(weight->front() / evidence->front()) : std::nullopt;
+}
 
 Result quantum_state(const Form& form) {
   Inquiry inquiry(form.subject, form.conditions, form.scope);
@@ -171,7 +272,7 @@ Result marginals(Inquiry& inquiry) {
   auto& subject = inquiry.subject;
   const auto names = subject.classical_outputs();
   auto found = subject.engine.marginals(subject.qbn(), inquiry.question, names);
-  const double log_evidence = log_evidence_of(inquiry, found.evidence);
+  const auto log_evidence = log_evidence_of(inquiry, found.evidence);
   Items all;
   for (const auto& posterior : found.posteriors)
     for (const Weight share : posterior) all.add(share);

@@ -1,18 +1,20 @@
 #include "query/inquiry.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/ids.hpp"
+#include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "language/elaborate/table_writer.hpp"
 #include "language/value/circuit.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
-#include "query/weights.hpp"
 
 namespace qpn {
 namespace {
@@ -140,16 +142,22 @@ Inquiry::Inquiry(Subject& queried, std::span<const Expr> conditions, const Scope
                               subject.net->title(), subject.variable(input).name.text()))
           .hint("call it from a net that prepares the input, or ask for its semantics with `query NET;`");
   question.observed = subject.standing_evidence;
+  note_assumptions({}, true);
   std::vector<Item> events;
   for (const auto& condition : conditions) add_condition(condition, scope, events);
   if (!allows_quantum) require_classical(subject, given, span_);
   check_inputs(span_);
-  for (const auto& event : events) assume(event);
+  for (const auto& event : events) {
+    assume(event);
+    note_assumptions(event.span, false);
+  }
 }
 
 void Inquiry::add_condition(const Expr& expr, const Scope& scope, std::vector<Item>& events) {
-  if (const auto* chain = expr.as<Chain>(); chain != nullptr && chain->operators[0] == Operator::likelihood)
-    return add_likelihood(*chain, scope);
+  if (const auto* chain = expr.as<Chain>(); chain != nullptr && chain->operators[0] == Operator::likelihood) {
+    add_likelihood(*chain, scope);
+    return note_assumptions(expr.span, false);
+  }
   const auto* call = expr.as<Call>();
   const bool is_do = call != nullptr && call->callee.text.text() == "do" &&
                      !Evaluator::is_function(call->callee.text, scope);
@@ -167,6 +175,7 @@ void Inquiry::add_condition(const Expr& expr, const Scope& scope, std::vector<It
       question.observed.push_back(observation);
       if (is_do) question.intervened.push_back(observation.name);
     }
+    note_assumptions(part.span, true, is_do);
     if (item.expression) events.push_back(std::move(item));
   }
   if (is_do) question.intervened = distinct_names(question.intervened);
@@ -235,11 +244,23 @@ void Inquiry::assume(const Item& item) {
   });
 }
 
+std::vector<bool> Inquiry::possible_values(const Derived& derived) {
+  Question sizes = question;
+  for (auto& likelihood : sizes.likelihoods)
+    for (double& weight : likelihood.weights) weight = std::abs(weight);
+  const ScopedValue unsigned_weights(question, std::move(sizes));
+  const auto weights = joint({&derived.name, 1});
+  std::vector<bool> possible(derived.cells.size());
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    if (!is_zero(weights[i])) possible[i / (weights.size() / possible.size())] = true;
+  return possible;
+}
+
 void Inquiry::check_defined(const Derived& derived) {
   if (std::ranges::none_of(derived.cells, &Value::is_symbolic) || subject.engine.settings().plan_only) return;
-  const auto weights = joint({&derived.name, 1});
-  for (std::size_t i = 0; i < weights.size(); ++i)
-    if (!is_zero(weights[i])) defined(derived.cells[i / (weights.size() / derived.cells.size())]);
+  const auto possible = possible_values(derived);
+  for (std::size_t i = 0; i < possible.size(); ++i)
+    if (possible[i]) defined(derived.cells[i]);
 }
 
 std::uint32_t Inquiry::size_of(NameId name) const {
@@ -259,20 +280,40 @@ std::size_t Inquiry::rows_of(std::span<const NameId> names) const {
   return static_cast<std::size_t>(rows);
 }
 
-std::vector<Weight> Inquiry::joint(std::span<const NameId> leading) {
-  std::vector<NameId> listed(leading.begin(), leading.end());
-  std::ranges::copy_if(given, std::back_inserter(listed),
+std::vector<NameId> Inquiry::listed(std::span<const NameId> leading) const {
+  std::vector<NameId> names(leading.begin(), leading.end());
+  std::ranges::copy_if(given, std::back_inserter(names),
                        [&](NameId name) { return !subject.variable(name).sort.is_quantum(); });
-  const auto rows = rows_of(listed);
-  if (listed.empty() && question.observed.empty() && question.likelihoods.empty()) return {{1, 0}};
-  const auto open = distinct_names(listed);
-  auto weights = subject.engine.joint(subject.qbn(), question, open);
-  if (open.size() == listed.size()) return weights;
-  std::vector<Weight> spread(rows);
+  std::ignore = rows_of(names);
+  return names;
+}
+
+template <class Number>
+std::vector<Number> Inquiry::spread(std::vector<Number> table, std::span<const NameId> listed) const {
+  if (table.empty() || table.size() == rows_of(listed)) return table;
+  std::vector<Number> whole(rows_of(listed));
   spread_rows(
-      listed, open, [&](NameId name) { return size_of(name); },
-      [&](std::size_t to, std::size_t from) { spread[to] = weights[from]; });
-  return spread;
+      listed, distinct_names(listed), [&](NameId name) { return size_of(name); },
+      [&](std::size_t to, std::size_t from) { whole[to] = table[from]; });
+  return whole;
+}
+
+std::vector<Weight> Inquiry::joint(std::span<const NameId> leading) {
+  const auto names = listed(leading);
+  return spread(subject.engine.joint(subject.qbn(), question, distinct_names(names)), names);
+}
+
+Estimate Inquiry::estimate(std::span<const NameId> leading, bool measures) {
+  const auto names = listed(leading);
+  Estimate found = subject.engine.estimate_joint(subject.qbn(), question, distinct_names(names), measures);
+  return {spread(std::move(found.weights), names), found.bound, spread(std::move(found.measured), names)};
+}
+
+std::optional<std::vector<BigFloat>> Inquiry::big_joint(std::span<const NameId> leading, unsigned variant,
+                                                        double seconds) {
+  const auto names = listed(leading);
+  auto table = subject.engine.big_joint(subject.qbn(), question, distinct_names(names), variant, seconds);
+  return table ? std::optional(spread(std::move(*table), names)) : std::nullopt;
 }
 
 void Inquiry::forbid_bare(std::string_view form) const {
@@ -283,8 +324,37 @@ void Inquiry::forbid_bare(std::string_view form) const {
                         variable.sort.label(0).text()));
 }
 
+void Inquiry::note_assumptions(Span span, bool is_plain, bool is_intervention) {
+  while (noted_observations_ < question.observed.size())
+    assumptions_.push_back({span, is_plain, is_intervention, true, noted_observations_++});
+  while (noted_likelihoods_ < question.likelihoods.size())
+    assumptions_.push_back({span, false, false, false, noted_likelihoods_++});
+}
+
 void Inquiry::impossible() const {
-  throw Error(Code::impossible, span_, "these conditions have probability zero");
+  const auto clash = smallest_clash(subject.engine, subject.qbn(), question, assumptions_);
+  const auto text_of = [&](const Assumption& assumption) -> std::string {
+    if (!assumption.is_plain) return "this condition";
+    const auto [name, value] = question.observed[assumption.place];
+    const auto& variable = subject.variable(name);
+    const auto text = fmt::format("{} = {}", variable.name.text(), variable.sort.label(value).text());
+    return assumption.is_intervention ? "`do(" + text + ")`" : "`" + text + "`";
+  };
+  constexpr std::size_t most_shown = 12;
+  if (clash.empty() || clash.size() > most_shown)
+    throw Error(Code::impossible, span_, "these conditions have probability zero");
+  std::vector<std::string> others;
+  for (const Assumption& other : std::span(clash).first(clash.size() - 1))
+    others.push_back(other.is_plain ? text_of(other) : "another condition");
+  Error error(Code::impossible, clash.back().span.known() ? clash.back().span : span_,
+              fmt::format("{} has probability zero{}{}", text_of(clash.back()),
+                          others.empty() ? "" : " together with ", fmt::join(others, " and ")));
+  Span last = clash.back().span;
+  for (const Assumption& other : clash)
+    if (other.span.known() && other.span != clash.back().span &&
+        std::exchange(last, other.span) != other.span)
+      error.diagnostic.related.push_back({other.span, "it clashes with this condition"});
+  throw Error(std::move(error));
 }
 
 }  // namespace qpn

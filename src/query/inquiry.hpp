@@ -1,6 +1,7 @@
 #pragma once
 
 #include "language/value/random.hpp"
+#include "query/clash.hpp"
 #include "query/subject.hpp"
 
 namespace qpn {
@@ -33,6 +34,8 @@ class Inquiry {
   Derived derive(const Value& value);
   /// Adds a fixed item or an event to the question's evidence.
   void assume(const Item& item);
+  /// Whether each value has a positive probability.
+  std::vector<bool> possible_values(const Derived& derived);
   /// Throws the error of a cell that is undefined on a row of positive probability.
   void check_defined(const Derived& derived);
 
@@ -42,9 +45,13 @@ class Inquiry {
   /// For each value of `leading` and then of the bare conditions, its probability with the evidence.
   /// Names may repeat.
   std::vector<Weight> joint(std::span<const NameId> leading = {});
+  /// The same with errors, and in 256 bits, as the engine gives them.
+  Estimate estimate(std::span<const NameId> leading, bool measures);
+  std::optional<std::vector<BigFloat>> big_joint(std::span<const NameId> leading, unsigned variant,
+                                                 double seconds);
   /// Throws a `query` error if there is a bare condition.
   void forbid_bare(std::string_view form) const;
-  /// Throws an `impossible` error.
+  /// Throws an `impossible` error that marks a smallest set of conditions that clash.
   [[noreturn]] void impossible() const;
 
   Subject& subject;
@@ -58,8 +65,17 @@ class Inquiry {
   void add_condition(const syntax::Expr& expr, const Scope& scope, std::vector<Item>& events);
   void add_likelihood(const syntax::Chain& chain, const Scope& scope);
   void check_inputs(Span span) const;
+  /// Records what the question has gained since the last call as the work of one condition.
+  void note_assumptions(Span span, bool is_plain, bool is_intervention = false);
+  /// `leading` and then the classical bare conditions.
+  [[nodiscard]] std::vector<NameId> listed(std::span<const NameId> leading) const;
+  /// Turns a table over the distinct names of a list into one over the list.
+  template <class Number>
+  std::vector<Number> spread(std::vector<Number> table, std::span<const NameId> listed) const;
 
   Span span_;
+  std::vector<Assumption> assumptions_;
+  std::size_t noted_observations_ = 0, noted_likelihoods_ = 0;
 };
 
 /// Tells what kind of item an expression is.

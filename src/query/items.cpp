@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "query/weights.hpp"
+#include "engine/weights.hpp"
 
 namespace qpn {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/scoped_value.hpp"
-#include "query/weights.hpp"
+#include "engine/weights.hpp"
 
 namespace qpn {
 

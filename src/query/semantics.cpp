@@ -6,8 +6,9 @@
 #include <algorithm>
 
 #include "base/ids.hpp"
+#include "base/linear/spectral.hpp"
+#include "language/value/operators.hpp"
 #include "query/forms.hpp"
-#include "query/weights.hpp"
 
 namespace qpn {
 namespace {
@@ -47,21 +48,27 @@ Axes semantic_axes(const Instance& instance) {
 }
 
 /// A number or a matrix for each row of the classical axes, in which a name may repeat.
-Items factor_of(const Qbn& net, const Axes& axes, Engine& engine) {
+Items factor_of(const Qbn& net, const Axes& axes, Engine& engine, Digits digits) {
   check_size(axes.numbers(net));
   const auto open = distinct_names(axes.classical);
   const auto size_of = [&](NameId name) { return net.names[index(name)].sort.size(); };
   std::size_t rows = 1;
   for (const auto name : axes.classical) rows *= size_of(name);
   if (axes.quantum_in.empty() && axes.quantum_out.empty()) {
-    const auto weights = engine.joint(net, axes.question, open);
-    std::vector<double> numbers(rows);
-    spread_rows(axes.classical, open, size_of, [&](std::size_t to, std::size_t from) {
-      numbers[to] = std::min(to_double(weights[from]), 1.0);
-    });
-    return Items(std::move(numbers));
+    auto weights = digits == Digits::any ? engine.estimate_joint(net, axes.question, open).weights
+                                         : engine.joint(net, axes.question, open);
+    if (weights.size() != rows) {
+      std::vector<Weight> whole(rows);
+      spread_rows(axes.classical, open, size_of,
+                  [&](std::size_t to, std::size_t from) { whole[to] = weights[from]; });
+      weights = std::move(whole);
+    }
+    Items items;
+    items.expect(rows);
+    for (const Weight weight : weights) items.add(to_double(weight) < 1 ? weight : Weight{1});
+    return items;
   }
-  auto operators = engine.operators(net, axes.question, open, axes.quantum_in, axes.quantum_out);
+  auto operators = engine.operators(net, axes.question, open, axes.quantum_in, axes.quantum_out, digits);
   std::vector<Value> matrices(rows, Matrix(operators[0].matrix.rows, operators[0].matrix.columns));
   spread_rows(axes.classical, open, size_of, [&](std::size_t to, std::size_t from) {
     matrices[to] = scaled(1, operators[from].exponent) * std::move(operators[from].matrix);
@@ -80,7 +87,20 @@ Items map_of(const Instance& instance, Engine& engine) {
     (net.names[index(name)].sort.is_quantum() ? axes.quantum_in : axes.classical).push_back(name);
   for (const auto name : net.outputs)
     (net.names[index(name)].sort.is_quantum() ? axes.quantum_out : axes.classical).push_back(name);
-  return factor_of(net, axes, engine);
+  return factor_of(net, axes, engine, Digits::any);
+}
+
+/// The sum of the sizes of the eigenvalues of a Hermitian matrix; or a bound on it, if that is under
+/// `negligible`.
+double trace_norm(const Matrix& matrix, double negligible) {
+  double squares = 0;
+  for (const Complex entry : matrix.entries) squares += std::norm(entry);
+  const double bound = std::sqrt(squares * static_cast<double>(matrix.rows));
+  if (bound <= negligible) return bound;
+  spend_cubic(matrix.rows);
+  double sum = 0;
+  for (const double value : eigenvalues(matrix)) sum += std::abs(value);
+  return sum;
 }
 
 std::string sorts_text(std::span<const Variable> variables) {
@@ -93,7 +113,8 @@ std::string sorts_text(std::span<const Variable> variables) {
 
 Result semantic_table(const Instance& net, Engine& engine) {
   const auto axes = semantic_axes(net);
-  Result table{.target_count = axes.classical.size(), .values = factor_of(net.qbn(), axes, engine)};
+  Result table{.target_count = axes.classical.size(),
+               .values = factor_of(net.qbn(), axes, engine, Digits::six)};
   for (const auto name : axes.classical) table.names.push_back(net.sequent().names[index(name)]);
   for (const auto& names : {axes.quantum_in, axes.quantum_out})
     for (const auto name : names) table.qubits.push_back(net.sequent().names[index(name)].name.text());
@@ -131,14 +152,34 @@ std::optional<std::string> difference(const Instance& a, const Instance& b, Engi
                          side == &Signature::inputs ? "inputs" : "outputs", sorts_text(a.signature.*side),
                          sorts_text(b.signature.*side));
   const auto first = map_of(a, engine), second = map_of(b, engine);
-  double gap = 0;
-  for (std::size_t row = 0; row < first.size(); ++row) {
-    const auto x = first.at(row), y = second.at(row);
-    gap = std::max(gap, x.matrix() != nullptr ? distance(*x.matrix(), *y.matrix())
-                                              : std::abs(*x.number() - *y.number()));
+  std::size_t inputs = 1;
+  double dimension = 1;
+  for (const Variable& input : a.signature.inputs) {
+    if (input.sort.is_quantum()) dimension *= input.sort.size();
+    if (!input.sort.is_quantum()) inputs *= input.sort.size();
   }
-  if (gap <= tolerance) return std::nullopt;
-  return fmt::format("an entry of their tables differs by {:.3g}", gap);
+  // Many small differences add up, to the trace distance of the Choi states for a classical input.
+  const std::size_t outcomes = first.size() / inputs;
+  double entry_gap = 0, gap = 0;
+  for (std::size_t start = 0; start < first.size(); start += outcomes) {
+    double sum = 0;
+    for (std::size_t row = start; row < start + outcomes; ++row) {
+      if (first.shape().empty()) {
+        const double change = std::abs(first.numbers()[row] - second.numbers()[row]);
+        entry_gap = std::max(entry_gap, change);
+        sum += change;
+        continue;
+      }
+      Matrix change = -1.0 * *second.at(row).matrix();
+      change += *first.at(row).matrix();
+      entry_gap = std::max(entry_gap, distance(change, Matrix(change.rows, change.rows)));
+      if (entry_gap <= tolerance) sum += trace_norm(change, tolerance / static_cast<double>(outcomes));
+    }
+    gap = std::max(gap, sum / 2 / dimension);
+  }
+  if (entry_gap > tolerance) return fmt::format("an entry of their tables differs by {:.3g}", entry_gap);
+  if (gap > tolerance) return fmt::format("their outputs are at a trace distance of {:.3g}", gap);
+  return std::nullopt;
 }
 
 }  // namespace qpn

@@ -6,7 +6,9 @@
 
 #include "base/ids.hpp"
 #include "base/limits.hpp"
+#include "base/scoped_value.hpp"
 #include "language/value/random.hpp"
+#include "query/digits/arithmetic.hpp"
 #include "query/forms.hpp"
 #include "syntax/parse.hpp"
 
@@ -60,7 +62,25 @@ bool Subject::has_label(Symbol word) const {
   return labels_->contains(word);
 }
 
+bool Subject::has_faint_tables() const {
+  // The square of this amplitude is a hundred times the rounding of a long circuit.
+  constexpr double faint = 1e-6;
+  std::unordered_set<const Table*> seen;
+  if (!is_faint_)
+    is_faint_ = std::ranges::any_of(qbn().nodes, [&](const Qbn::Node& node) {
+      return seen.insert(node.table.get()).second && has_entry_under(*node.table, faint);
+    });
+  return *is_faint_;
+}
+
 Value Subject::form(const syntax::Expr& expr, const Scope& scope) {
+  if (!intercept) return form_value(expr, scope);
+  const Intercept outermost = intercept;
+  const ScopedValue inner_forms(intercept, Intercept());
+  return outermost(expr, [&] { return form_value(expr, scope); });
+}
+
+Value Subject::form_value(const syntax::Expr& expr, const Scope& scope) {
   const auto result = answer_form(*this, expr, scope);
   const auto name = expr.as<syntax::Call>()->callee.text.text();
   if (result.layout != Result::Layout::table)
@@ -89,7 +109,7 @@ Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
 Result Subject::answer(const syntax::Expr& expr, const Scope& scope) {
   if (is_form(expr, scope))
     return Evaluator::located(expr.span, [&] { return answer_form(*this, expr, scope); });
-  return plain_result(value(expr, scope));
+  return plain_result(value_with_digits(*this, expr, scope));
 }
 
 }  // namespace qpn

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <random>
 #include <unordered_set>
 
@@ -29,6 +30,14 @@ class Subject : public SequentNames<Names> {
   [[nodiscard]] bool has_label(Symbol word) const override;
   Value form(const syntax::Expr& expr, const Scope& scope) override;
 
+  /// Whether some table has an entry so small that a result within rounding of zero may well not be zero.
+  [[nodiscard]] bool has_faint_tables() const;
+
+  /// If set, is asked for the value of each outermost form in an expression, and is given the way to compute
+  /// it.
+  using Intercept = std::function<Value(const syntax::Expr& form, const std::function<Value()>& answer)>;
+  Intercept intercept;
+
   const InstancePtr net;
   Engine& engine;
   std::mt19937_64& random;
@@ -37,7 +46,10 @@ class Subject : public SequentNames<Names> {
   std::vector<Question::Observation> standing_evidence;
 
  private:
+  Value form_value(const syntax::Expr& expr, const Scope& scope);
+
   mutable std::optional<std::unordered_set<Symbol, Hash>> labels_;
+  mutable std::optional<bool> is_faint_;
 };
 
 }  // namespace qpn

@@ -51,6 +51,12 @@ Cost Contractor::plan(const Shape& shape, Task task, std::span<const Index> aske
   return cost_of(*state_, shape, task, asked, [&](Job& job) { return state_->planner.cost(job, rival); });
 }
 
+void Contractor::disturb(double share, std::uint64_t seed) {
+  state_->disturbance = share;
+  state_->disturbance_state = seed;
+  state_->planner.fuses = share == 0;
+}
+
 Contraction<double> Contractor::contract(const Network<double>& network, std::span<const Index> open) {
   return sums<double>(*state_, network.shape(), network.leaves(), Goal::contract, open);
 }

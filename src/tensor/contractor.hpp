@@ -31,6 +31,10 @@ class Contractor {
   Cost plan(const Shape& shape, Task task, std::span<const Index> asked,
             double rival = std::numeric_limits<double>::infinity());
 
+  /// Until this is called with 0, sums in doubles change each entry of each intermediate tensor at random by
+  /// up to this share of itself, as rounding does by less. They are then several times slower.
+  void disturb(double share, std::uint64_t seed = 0);
+
   Contraction<double> contract(const Network<double>& network, std::span<const Index> open);
   Contraction<Complex> contract(const Network<Complex>& network, std::span<const Index> open);
   Contraction<BigFloat> contract(const Network<BigFloat>& network, std::span<const Index> open);

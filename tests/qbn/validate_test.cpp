@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/linear/spectral.hpp"
 #include "oracle/random_net.hpp"
 
 using namespace qpn;
@@ -28,6 +29,28 @@ TEST_CASE("a row of probabilities is positive and sums to 1") {
   std::vector<double> nearly{1 + 1e-12, -1e-12};
   CHECK_FALSE(check_row(nearly));
   CHECK(nearly[1] == 0);
+}
+
+TEST_CASE("an accepted row is made exact") {
+  std::vector<double> thirds{0.333333333, 0.333333333, 0.3333333331};
+  CHECK_FALSE(check_row(thirds));
+  CHECK(std::abs(thirds[0] + thirds[1] + thirds[2] - 1) < 1e-15);
+
+  const Shape channel{.quantum_in = {2}, .quantum_out = {2}};
+  const Matrix skewed(2, 2, {0.7071067813, Complex(0.7071067811, 2e-10), 0.7071067813, -0.7071067813});
+  Matrix negative = choi_matrix(Kraus{skewed}, channel);
+  negative(0, 0) -= 3e-10;
+  for (const Operation& written : {Operation(Kraus{skewed}), Operation(Choi{negative})}) {
+    std::vector<Operation> row{written};
+    CHECK_FALSE(check_row(row, channel));
+    const Matrix choi = choi_matrix(row[0], channel);
+    CHECK(distance(choi, choi_matrix(written, channel)) < 1e-9);
+    CHECK(eigenvalues(choi).front() >= 0);
+    const Matrix effect(
+        2, 2,
+        {choi(0, 0) + choi(1, 1), choi(0, 2) + choi(1, 3), choi(2, 0) + choi(3, 1), choi(2, 2) + choi(3, 3)});
+    CHECK(distance(effect, Matrix::identity(2)) < 1e-15);
+  }
 }
 
 TEST_CASE("a row of operations is Hermitian, positive and preserves the trace") {

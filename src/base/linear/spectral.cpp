@@ -1,6 +1,7 @@
 #include "base/linear/spectral.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <algorithm>
 #include <unsupported/Eigen/MatrixFunctions>
 
 #include "base/linear/eigen_view.hpp"
@@ -33,6 +34,14 @@ Spectrum spectrum(const Matrix& hermitian) {
 }
 
 std::vector<double> eigenvalues(const Matrix& hermitian) {
+  // Those of a diagonal matrix are exact, however small.
+  std::vector<double> diagonal(hermitian.rows);
+  for (std::size_t i = 0; i < diagonal.size(); ++i) diagonal[i] = hermitian(i, i).real();
+  if (std::ranges::count(hermitian.entries, Complex()) - std::ranges::count(diagonal, 0.0) ==
+      std::ssize(hermitian.entries) - std::ssize(diagonal)) {
+    std::ranges::sort(diagonal);
+    return diagonal;
+  }
   return flushed_values(Solver(Eigen::MatrixXcd(view(hermitian)), Eigen::EigenvaluesOnly));
 }
 

@@ -42,6 +42,12 @@ class QuantumPart {
   [[nodiscard]] Summary<R> squared(tensor::Contractor& contractor, Disturbance* disturbance) const;
   [[nodiscard]] const tensor::Shape& shape() const { return network_.simplified.network.shape(); }
   [[nodiscard]] const std::vector<Index>& open_indices() const { return open_; }
+  /// The first of those, which the classical wires that are asked for take, and the other decohered ones.
+  [[nodiscard]] std::span<const Index> row_indices() const { return std::span(open_).first(rows_); }
+  [[nodiscard]] std::span<const Index> hidden_indices() const {
+    return std::span(open_).subspan(rows_, hidden_);
+  }
+  [[nodiscard]] std::span<const Reading> quantum_readings() const { return quantum_; }
 
   /// The amplitudes beside their conjugates, joined at the decohered indices.
   struct Doubled {
@@ -64,10 +70,6 @@ class QuantumPart {
   [[nodiscard]] Contraction<R> contract(const Network& doubled, std::span<const Reading> readings,
                                         tensor::Contractor& contractor) const;
   [[nodiscard]] Summary<R> summary_of(Contraction<R> entries) const;
-  [[nodiscard]] std::span<const Index> row_indices() const { return std::span(open_).first(rows_); }
-  [[nodiscard]] std::span<const Index> hidden_indices() const {
-    return std::span(open_).subspan(rows_, hidden_);
-  }
 
   Model rest_;
   AmplitudeNetwork<R> network_;

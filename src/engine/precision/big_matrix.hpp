@@ -23,4 +23,7 @@ Cholesky pivoted_cholesky(std::vector<BigComplex> matrix, std::size_t side, doub
 /// The same with the pivots given.
 Cholesky cholesky_at(std::vector<BigComplex> matrix, std::size_t side, std::span<const std::size_t> pivots);
 
+/// The eigenvalues of a positive matrix that are not zero, each to nearly all its digits.
+std::vector<BigFloat> positive_eigenvalues(std::vector<BigComplex> matrix, std::size_t side);
+
 }  // namespace qpn

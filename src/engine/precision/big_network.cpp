@@ -41,6 +41,7 @@ std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::build(double budget) {
   const QuantumProfile profile(model_);
   if (conversion_work(model_) + std::min(profile.real_setup, profile.amplitude_setup) > budget)
     return std::nullopt;
+  if (model_.contradictory) return SimplifiedNetwork<BigFloat>();
 
   SimplifiedNetwork<BigFloat> real;
   double best = never;

@@ -1,12 +1,11 @@
 #include "engine/precision/big_tables.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/interrupt.hpp"
 #include "engine/coordinates.hpp"
 #include "engine/precision/big_matrix.hpp"
-#include "engine/precision/disturbance.hpp"
+#include "engine/precision/errors.hpp"
 
 namespace qpn::engine {
 namespace {
@@ -14,16 +13,7 @@ namespace {
 /// The entries of an operator, by rows.
 using BigOperator = std::vector<BigComplex>;
 
-BigFloat varied(double entry, unsigned variant) {
-  // A number whose last bits are all zero, such as 1/2, was not rounded.
-  constexpr int exact_bits = 24;
-  constexpr double change = 0x1p-49;
-  const BigFloat big = entry;
-  if (variant == 0 || std::countr_zero(std::bit_cast<std::uint64_t>(entry)) >= exact_bits) return big;
-  return big + big * (change * scatter(entry, variant));
-}
-
-BigOperator varied(const Matrix& matrix, unsigned variant) {
+BigOperator varied_entries(const Matrix& matrix, unsigned variant) {
   BigOperator entries;
   entries.reserve(matrix.entries.size());
   for (const Complex z : matrix.entries)
@@ -39,14 +29,14 @@ std::vector<BigOperator> big_kraus_operators(const Operation& operation, const S
   if (const auto* kraus = std::get_if<Kraus>(&operation)) {
     for (const Matrix& matrix : *kraus)
       if (std::ranges::any_of(matrix.entries, [](Complex z) { return z != 0.0; }))
-        operators.push_back(varied(matrix, variant));
+        operators.push_back(varied_entries(matrix, variant));
     return operators;
   }
   // The rank is that of the matrix as written, in every variant: a projector stays one.
   const Matrix& choi = std::get<Choi>(operation).matrix;
   constexpr double entry_rounding = 0x1p-49;
-  Cholesky parts = pivoted_cholesky(varied(choi, 0), choi.rows, entry_rounding);
-  if (variant != 0) parts = cholesky_at(varied(choi, variant), choi.rows, parts.pivots);
+  Cholesky parts = pivoted_cholesky(varied_entries(choi, 0), choi.rows, entry_rounding);
+  if (variant != 0) parts = cholesky_at(varied_entries(choi, variant), choi.rows, parts.pivots);
   const std::size_t in = shape.dimension_in(), out = shape.dimension_out();
   for (const BigOperator& column : parts.columns) {
     BigOperator& matrix = operators.emplace_back(column.size());

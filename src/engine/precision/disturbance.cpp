@@ -1,9 +1,9 @@
 #include "engine/precision/disturbance.hpp"
 
-#include <bit>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/precision/errors.hpp"
 #include "engine/simplified_network.hpp"
 
 namespace qpn::engine {
@@ -30,14 +30,6 @@ bool can_cancel(const tensor::Network<T>& network) {
     if (std::ranges::any_of(entries, [](T x) { return std::real(x) < 0 || std::imag(x) != 0; })) return true;
   }
   return false;
-}
-
-/// The finalizer of SplitMix64 (Steele, Lea and Flood, 2014).
-double scatter(double number, unsigned seed) {
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(std::abs(number)) + 0x9E3779B97F4A7C15 * (seed + 1);
-  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EB;
-  return static_cast<double>((bits ^ bits >> 31U) >> 11U) * 0x1p-52 - 1;
 }
 
 /// One part adds up over the uses of a table, as its rounding does. The other is new each time, as that of

@@ -11,9 +11,6 @@ namespace qpn::engine {
 template <class T>
 bool can_cancel(const tensor::Network<T>& network);
 
-/// From -1 to 1, and the same for numbers of the same size, as their rounding is.
-double scatter(double number, unsigned seed);
-
 /// Moves the entries of networks slightly, to show how their rounding reaches an answer.
 class Disturbance {
  public:

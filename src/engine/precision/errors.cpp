@@ -2,7 +2,44 @@
 
 #include "engine/precision/errors.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace qpn {
+
+/// The finalizer of SplitMix64 (Steele, Lea and Flood, 2014).
+double scatter(double number, unsigned seed) {
+  std::uint64_t bits = std::bit_cast<std::uint64_t>(std::abs(number)) + 0x9E3779B97F4A7C15 * (seed + 1);
+  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EB;
+  return static_cast<double>((bits ^ bits >> 31U) >> 11U) * 0x1p-52 - 1;
+}
+
+BigFloat varied(double number, unsigned variant) {
+  // A number whose last bits are all zero, such as 1/2, was not rounded.
+  constexpr int exact_bits = 24;
+  constexpr double change = 0x1p-49;
+  const BigFloat big = number;
+  if (variant == 0 || std::countr_zero(std::bit_cast<std::uint64_t>(number)) >= exact_bits) return big;
+  return big + big * (change * scatter(number, variant));
+}
+
+bool has_entry_under(const Table& table, double bound) {
+  const auto is_under = [](double x, double least) { return x != 0 && std::abs(x) < least; };
+  const auto has_under = [&](const Matrix& matrix, double least) {
+    return std::ranges::any_of(
+        matrix.entries, [&](Complex z) { return is_under(z.real(), least) || is_under(z.imag(), least); });
+  };
+  if (const auto* probabilities = std::get_if<Probabilities>(&table.entries))
+    return std::ranges::any_of(probabilities->values, [&](double p) { return is_under(p, bound * bound); });
+  const auto* operations = std::get_if<Operations>(&table.entries);
+  return operations && std::ranges::any_of(operations->maps, [&](const Operation& operation) {
+           if (const auto* choi = std::get_if<Choi>(&operation))
+             return has_under(choi->matrix, bound * bound);
+           return std::ranges::any_of(std::get<Kraus>(operation),
+                                      [&](const Matrix& k) { return has_under(k, bound); });
+         });
+}
 
 Settled settle(const BigComputation& compute, std::optional<Weight> sure) {
   struct Suspect {

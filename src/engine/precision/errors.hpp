@@ -8,6 +8,7 @@
 
 #include "base/diagnostic.hpp"
 #include "engine/weights.hpp"
+#include "qbn/table.hpp"
 
 /// Every number that is shown has six digits right. This is how that is judged; docs/precision.md has the
 /// method.
@@ -43,6 +44,16 @@ struct ErrorBound {
     return 1 / share * absolute + 5 / (share * share) * amplitude * amplitude;
   }
 };
+
+/// From -1 to 1, and the same for numbers of the same size, as their rounding is.
+double scatter(double number, unsigned seed);
+
+/// A number in 256 bits. In any variant but 0, one that may have been rounded is moved by a few times that
+/// rounding.
+BigFloat varied(double number, unsigned variant);
+
+/// Whether a table has an amplitude that is not zero but is under `bound`, or a probability under its square.
+bool has_entry_under(const Table& table, double bound);
 
 /// Something computed in 256 bits. Variant 0 has the tables as they are, and in each other one their entries
 /// are moved by a few times their own rounding.

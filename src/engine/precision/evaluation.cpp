@@ -1,6 +1,7 @@
 #include "engine/precision/evaluation.hpp"
 
-#include <limits>
+#include <algorithm>
+#include <memory>
 #include <unordered_set>
 
 #include "engine/precision/big_network.hpp"
@@ -17,6 +18,9 @@ constexpr double needed_budget = 120e9, tiny_entries_budget = 2e9, zero_mean_bud
 constexpr double big_slowdown = 50;
 /// An amplitude that is taken as zero cannot reach the sixth digit of a probability above this.
 constexpr double above_flushing = 1e-21;
+
+/// Rounding is taken as four times that of one step, which is over ten times its usual size.
+constexpr double to_rounding = 4 * double_rounding / Disturbance::of_doubles;
 
 Contraction<double> as_contraction(const std::vector<Weight>& values) {
   Contraction<double> result;
@@ -57,29 +61,10 @@ Weight Evaluation::coherence_floor(const Contraction<double>& values, std::size_
 bool Evaluation::has_tiny_entries() const {
   // Only a high power of a larger amplitude could be lost in rounding.
   constexpr double tiny = 0x1p-10;
-  const auto has_tiny = [](const Matrix& matrix, double bound) {
-    return std::ranges::any_of(matrix.entries, [&](Complex z) {
-      return (z.real() != 0 && std::abs(z.real()) < bound) || (z.imag() != 0 && std::abs(z.imag()) < bound);
-    });
-  };
   std::unordered_set<const Table*> seen;
-  for (const Model::Step& step : model_.steps) {
-    if (!seen.insert(step.table->get()).second) continue;
-    const auto& entries = (*step.table)->entries;
-    if (const auto* probabilities = std::get_if<Probabilities>(&entries))
-      if (std::ranges::any_of(probabilities->values, [](double p) { return p > 0 && p < tiny * tiny; }))
-        return true;
-    const auto* operations = std::get_if<Operations>(&entries);
-    if (!operations) continue;
-    for (const Operation& operation : operations->maps) {
-      const auto* choi = std::get_if<Choi>(&operation);
-      if (choi ? has_tiny(choi->matrix, tiny * tiny)
-               : std::ranges::any_of(std::get<Kraus>(operation),
-                                     [&](const Matrix& k) { return has_tiny(k, tiny); }))
-        return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(model_.steps, [&](const Model::Step& step) {
+    return seen.insert(step.table->get()).second && has_entry_under(**step.table, tiny);
+  });
 }
 
 ErrorBound Evaluation::bound(const Rounding& rounding) const {
@@ -136,18 +121,25 @@ std::vector<Evaluation::Suspect> Evaluation::suspects_among(Attempt& attempt, co
   return suspects;
 }
 
+Contraction<double> Evaluation::disturbed(MethodSelector& selector, const Reduction& reduction,
+                                          unsigned seed) {
+  // The tables alone would not do: a code corrects errors in its gates, but not those of the arithmetic.
+  tensor::Contractor& contractor = caches_.contractor;
+  contractor.disturb(Disturbance::of_doubles, seed);
+  const std::unique_ptr<tensor::Contractor, void (*)(tensor::Contractor*)> restore(
+      &contractor, [](tensor::Contractor* own) { own->disturb(0); });
+  Disturbance disturbance(seed);
+  return readout_.read(selector.disturbed(reduction, disturbance), contractor).values;
+}
+
 void Evaluation::measure(Attempt& attempt, std::vector<Suspect>& suspects, MethodSelector& selector,
                          const Reduction& reduction) {
-  // Rounding is taken as four times that of one step, which is over ten times its usual size.
-  constexpr double to_rounding = 4 * double_rounding / Disturbance::of_doubles;
   Contraction<double>& values = attempt.values;
   const Rounding& rounding = reduction.rounding;
   unsigned seed = 0;
   // One disturbance may move a value little by chance, so the first ones must show a margin.
   for (const double margin : {32, 2, 1, 1}) {
-    Disturbance disturbance(++seed);
-    const Contraction<double> others =
-        readout_.read(selector.disturbed(reduction, disturbance), caches_.contractor).values;
+    const Contraction<double> others = disturbed(selector, reduction, ++seed);
     bool hopeless = false;
     std::erase_if(suspects, [&](Suspect& suspect) {
       const bool probability = is_probability(suspect.at);
@@ -189,12 +181,25 @@ Evaluation::Attempt Evaluation::attempt(MethodSelector& selector) {
   return result;
 }
 
-std::pair<Contraction<double>, ErrorBound> Evaluation::estimate(MethodSelector& selector) {
+Evaluation::Rough Evaluation::estimate(MethodSelector& selector, bool measures) {
   const Reduction reduction = selector.take();
   Rounding rounding = reduction.rounding;
   if (rounding.flushed && rounding.cancelling == Cancelling::nowhere)
     rounding.cancelling = Cancelling::in_amplitudes;
-  return {readout_.read(reduction.simplified, caches_.contractor).values, bound(rounding)};
+  Rough rough{readout_.read(reduction.simplified, caches_.contractor).values, bound(rounding)};
+  if (!measures || reduction.rounding.cancelling == Cancelling::nowhere) return rough;
+  // One disturbance may move a value little by chance. A second is better than a margin, unless it takes
+  // long.
+  constexpr double long_work = 2e7, margin = 8;
+  const unsigned runs = selector.work() > long_work ? 1 : 2;
+  const double factor = to_rounding * rounding.loss * (runs == 1 ? margin : 2);
+  rough.measured.resize(readout_.size());
+  for (unsigned seed = 1; seed <= runs; ++seed) {
+    const Contraction<double> others = disturbed(selector, reduction, seed);
+    for (std::size_t at = 0; at < rough.measured.size(); ++at)
+      rough.measured[at] = std::max(rough.measured[at], factor * modulus(others[at] - rough.values[at]));
+  }
+  return rough;
 }
 
 std::optional<std::vector<BigFloat>> Evaluation::big(unsigned variant, double budget) {

@@ -19,8 +19,14 @@ class Evaluation {
   /// error or, unless it `insists`, gives the best that there is.
   Contraction<double> precise(MethodSelector& selector, bool insists = true);
 
-  /// By one contraction in doubles.
-  std::pair<Contraction<double>, ErrorBound> estimate(MethodSelector& selector);
+  struct Rough {
+    Contraction<double> values;
+    ErrorBound bound;
+    /// The error of each value, if it was measured.
+    std::vector<Weight> measured;
+  };
+  /// In doubles. If it `measures`, and terms can cancel, that takes further contractions.
+  Rough estimate(MethodSelector& selector, bool measures);
   /// Nothing if it would take over `budget` nanoseconds.
   std::optional<std::vector<BigFloat>> big(unsigned variant, double budget);
 
@@ -44,6 +50,7 @@ class Evaluation {
   Attempt attempt(MethodSelector& selector);
   std::vector<Suspect> suspects_among(Attempt& attempt, const Rounding& rounding,
                                       bool has_computed_zero) const;
+  Contraction<double> disturbed(MethodSelector& selector, const Reduction& reduction, unsigned seed);
   /// Drops the suspects that disturbed networks show to be precise or zero.
   void measure(Attempt& attempt, std::vector<Suspect>& suspects, MethodSelector& selector,
                const Reduction& reduction);

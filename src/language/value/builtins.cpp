@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -236,8 +237,15 @@ Value call(const Builtin& builtin, Arguments arguments) {
 
 double entropy_of(std::span<const double> probabilities) {
   double total = 0;
-  for (const double p : probabilities) total -= p > 0 ? p * std::log2(p) : 0;
-  return total;
+  // The logarithm of a probability near 1 comes from the others, which have the digits that it lacks.
+  const auto largest = std::ranges::max_element(probabilities);
+  double others = 0;
+  for (const double& p : probabilities) {
+    if (&p == &*largest || p <= 0) continue;
+    total -= p * std::log2(p);
+    others += p;
+  }
+  return total + *largest * std::log1p(others / *largest) / std::numbers::ln2;
 }
 
 }  // namespace qpn

@@ -179,7 +179,7 @@ Value state_entropy(const Value& state) {
   }
   const auto values = eigenvalues(decomposed(matrix));
   if (values[0] < -tolerance || std::abs(trace(matrix) - 1.0) > tolerance) throw not_a_state();
-  return std::max(flush(entropy_of(values), 1), 0.0);
+  return entropy_of(values);
 }
 
 Value fisher_information(const Value& state, const Value& change) {

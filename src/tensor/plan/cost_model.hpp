@@ -45,6 +45,8 @@ struct CostModel {
   bool wide = false;
   /// Entries have 256 bits, and are wide too.
   bool big = false;
+  /// Whether gates may share a pass over a stem, in which the tensors between them are never whole.
+  bool fuses = true;
 
   [[nodiscard]] bool keeps_tensors() const { return goal != Goal::contract && goal != Goal::squares; }
   [[nodiscard]] double entry_bytes() const {
@@ -66,7 +68,7 @@ struct CostModel {
 
   [[nodiscard]] bool suits_stem(const StepSize& step) const {
     const double gate = std::min(step.a, step.b);
-    return !wide && !keeps_tensors() && std::max(step.a, step.b) >= tuning.stem_entries &&
+    return fuses && !wide && !keeps_tensors() && std::max(step.a, step.b) >= tuning.stem_entries &&
            gate <= largest_gate && step.operations >= gate * least_spare();
   }
 

@@ -73,17 +73,18 @@ Budget Planner::budget(double wanted) {
 }
 
 void Planner::improve(Job& job, double rival) {
-  job.search.improve(rival, budget(job.search.cost().peak_bytes).bytes, workers_);
+  job.search.improve(rival, budget(job.search.cost().peak_bytes).bytes, workers_, &for_hopeless_);
 }
 
 const Plan& Planner::fitted(Job& job, bool wide) {
   const Cost cost = job.search.cost();
   Budget limits = budget(cost.peak_bytes + answer_bytes(job));
   if (job.model.keeps_tensors() && job.model.goal != Goal::marginals) limits.ranks = 1;
-  std::optional<Job::Fitted>& known = job.fitted[wide ? 1 : 0];
+  std::optional<Job::Fitted>& known = job.fitted[wide ? 1 : fuses ? 0 : 2];
   if (!known || known->budget != limits || known->searched != cost.work) {
     CostModel model = job.model;
     model.wide |= wide;
+    model.fuses = fuses;
     known = {limits, cost.work,
              cost.work > limits.work ? Plan{.cost = cost}
                                      : fit(job.shape, job.asked, model, job.search.order(), limits)};
@@ -104,6 +105,7 @@ Cost Planner::cost(Job& job, double rival) {
 const Plan& Planner::plan(Job& job, bool wide) {
   improve(job, infinity);
   const Plan& plan = fitted(job, wide);
+  for_hopeless_ = hopeless_effort;
   if (plan.program) return plan;
   Cost cost = job.search.cost();
   cost.peak_bytes = reserved + std::max({cost.peak_bytes, plan.cost.peak_bytes, answer_bytes(job)});

@@ -25,8 +25,8 @@ struct Job {
     double searched;
     Plan plan;
   };
-  /// For plain numbers and for wide ones.
-  std::array<std::optional<Fitted>, 2> fitted;
+  /// For plain numbers, for wide ones, and for plain ones without fusing.
+  std::array<std::optional<Fitted>, 3> fitted;
 };
 
 /// Makes plans, and remembers them by shape.
@@ -46,6 +46,8 @@ class Planner {
 
   /// Bytes that the caller holds, which count against the budget.
   double reserved = 0;
+  /// As in `CostModel`, for the plans that are asked for.
+  bool fuses = true;
 
  private:
   void improve(Job& job, double rival);
@@ -57,6 +59,10 @@ class Planner {
   std::unordered_multimap<std::size_t, std::shared_ptr<Job>> jobs_;
   std::size_t remembered_ = 0;
   std::optional<double> available_;
+  /// The nanoseconds that all the searches before one run or refusal may spend on plans that could never
+  /// finish.
+  static constexpr double hopeless_effort = 2e9;
+  double for_hopeless_ = hopeless_effort;
 };
 
 /// The error for a job that would take `cost`, which is past `budget`.

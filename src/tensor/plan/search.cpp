@@ -126,10 +126,13 @@ double Search::allowance(double rival, double memory) const {
   return std::min(share, std::clamp(feasible ? 0.02 * stake : 0, 1e9, 6e10));
 }
 
-void Search::improve(double rival, double memory, Workers& workers) {
+void Search::improve(double rival, double memory, Workers& workers, double* for_hopeless) {
   while (core_.tensor_count() > 2 && 1.3 * spent_ < allowance(rival, memory)) {
     // Two tries a round, however many threads there are, so that the plan does not depend on them.
     const double effort = std::min(spent_, allowance(rival, memory) - spent_) / 2;
+    const bool is_hopeless = for_hopeless != nullptr && best_.cost.work > longest_work;
+    if (is_hopeless && 4 * effort > *for_hopeless) return;
+    const double before = spent_;
     const std::uint64_t round = rounds_++;
     std::array<Candidate, 2> tries;
     workers.begin(4 * spent_, false);
@@ -141,6 +144,7 @@ void Search::improve(double rival, double memory, Workers& workers) {
       }
     });
     for (Candidate& candidate : tries) consider(std::move(candidate));
+    if (is_hopeless) *for_hopeless -= spent_ - before;
   }
 }
 

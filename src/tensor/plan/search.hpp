@@ -22,8 +22,9 @@ class Search {
   Search(const Shape& shape, std::span<const Index> open, const CostModel& model);
 
   /// Goes on until it has spent a small part of the lesser of its best work and `rival`. It takes more
-  /// than a second or so only over a plan that fits in `memory`.
-  void improve(double rival, double memory, Workers& workers);
+  /// than a second or so only over a plan that fits in `memory`. While its plan is past
+  /// `longest_work`, it spends no more than `for_hopeless`, if given, which it lessens by that.
+  void improve(double rival, double memory, Workers& workers, double* for_hopeless = nullptr);
 
   /// The work is infinite, and there is no order, if every one tried had a tensor of `widest` entries.
   [[nodiscard]] Cost cost() const;

@@ -180,9 +180,14 @@ Choice choose_after_sums(Runner& runner, const Shape& shape, Leaves leaves, cons
   Shape cut = shape;
   const std::vector<Index> sliced = slice_borders(runner, components, cut);
   Slices<double> slices(shape, leaves, sliced);
-  if (slices.count() > 1) {
-    Cost cost = cost_after_sums(runner, cut, request.asked, Goal::maximum,
-                                [&](Job& job) { return runner.planner.plan(job, false).cost; });
+  // No long sum is begun before all that follows it is known to be possible.
+  constexpr double few_bytes = 1e6, few_tensors = 64;
+  const auto is_large = [](const Component& component) { return component.tensors.size() > few_tensors; };
+  if (slices.count() > 1 || components.bytes(cut) > few_bytes ||
+      std::ranges::count_if(components.all, is_large) > 1) {
+    Cost cost =
+        cost_after_sums(runner, cut, request.asked, request.random != nullptr ? Goal::sample : Goal::maximum,
+                        [&](Job& job) { return runner.planner.plan(job, false).cost; });
     cost.work *= static_cast<double>(slices.count());
     cost.operations *= static_cast<double>(slices.count());
     if (const Budget budget = runner.planner.budget(components.bytes(shape)); cost.work > budget.work)
@@ -205,7 +210,11 @@ Cost cost_after_sums(Runner& runner, const Shape& shape, std::span<const Index> 
   Cost total = cost_of(*runner.planner.job(components.outer(shape), goal, asked));
   for (const Component& component : components.all) {
     const Part part = components.part(shape, component);
-    const Cost cost = cost_of(*runner.planner.job(part.shape, Goal::contract, part.open));
+    const auto job = runner.planner.job(part.shape, Goal::contract, part.open);
+    // Once the whole cannot finish, a search would only delay the refusal.
+    const bool is_hopeless =
+        total.work > longest_work && total.work > runner.planner.budget(total.peak_bytes).work;
+    const Cost cost = is_hopeless ? job->search.cost() : cost_of(*job);
     total = {total.work + cost.work, total.operations + cost.operations, std::max(total.width, cost.width),
              std::max(total.peak_bytes, cost.peak_bytes)};
   }

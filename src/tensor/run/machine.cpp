@@ -71,6 +71,8 @@ void Machine<S>::run_product(const Step& step, const KernelResources& resources)
   } else {
     multiply<S>(axes_, {entries(step.a, 0), entries(step.b, 1), place(step.result)}, resources);
   }
+  if (after_product)
+    after_product({place(step.result), static_cast<std::size_t>(program_.size(step.result))});
   settle(step.result, exponent(step.a) + exponent(step.b));
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "tensor/kernel/product.hpp"
@@ -35,6 +36,8 @@ class Machine {
   /// What `emit` and `draw` steps do. The result of a draw starts as zeros.
   std::function<void(Value value, std::size_t answer, const KernelResources& resources)> emit;
   std::function<void(const Step& step, S* result)> draw;
+  /// If set, is given the result of each product, and may change it.
+  std::function<void(std::span<S> result)> after_product;
 
  private:
   void run_product(const Step& step, const KernelResources& resources);

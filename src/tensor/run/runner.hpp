@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 
 #include "tensor/kernel/workers.hpp"
@@ -41,6 +42,9 @@ class Runner {
   Buffer arena;
   /// Plans of less work are not explained.
   double least_explained = 0;
+  /// As `Contractor::disturb` set them.
+  double disturbance = 0;
+  std::uint64_t disturbance_state = 0;
 
  private:
   using Clock = std::chrono::steady_clock;

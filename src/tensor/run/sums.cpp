@@ -34,6 +34,37 @@ bool add_up(std::size_t count, bool shared, Totals<S>& totals, const Team& team,
   return is_wide<S> || !range_exceeded();
 }
 
+template <class S>
+void disturb_products(Machine<S>& machine, Runner& runner) {
+  if constexpr (!is_big<S>) {
+    if (runner.disturbance == 0) return;
+    machine.after_product = [&runner](std::span<S> result) {
+      // Knuth's linear congruential generator, whose high bits are a number from -1 to 1.
+      std::uint64_t state = runner.disturbance_state;
+      const double scale = runner.disturbance * 0x1p-63;
+      const auto factor = [&] {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        return 1 + scale * static_cast<double>(static_cast<std::int64_t>(state));
+      };
+      const auto move = [&](Plain<S>& entry) {
+        if constexpr (is_complex<Plain<S>>) {
+          entry = {entry.real() * factor(), entry.imag() * factor()};
+        } else {
+          entry *= factor();
+        }
+      };
+      for (S& entry : result) {
+        if constexpr (is_wide<S>) {
+          move(entry.mantissa);
+        } else {
+          move(entry);
+        }
+      }
+      runner.disturbance_state = state;
+    };
+  }
+}
+
 /// Sets `axes` to those of one slice of an answer, with `a` in `layout`, and returns where that slice starts.
 template <class T>
 std::size_t locate(const Shape& whole, const Slices<T>& slices, std::span<const Index> layout,
@@ -53,6 +84,7 @@ std::optional<Contraction<Plain<S>>> attempt_sums(Runner& runner, const Job& job
   Totals<S> totals(answers);
   Slices<Plain<S>> slices(job.shape, leaves, plan.sliced);
   Machine<S> machine(program, runner.arena, runner.workers);
+  disturb_products(machine, runner);
   Axes axes;
   machine.emit = [&](Value value, std::size_t answer, const KernelResources& resources) {
     const std::size_t start = locate(job.shape, slices, program.layout(value), answers.indices(answer), axes);
@@ -117,6 +149,7 @@ std::optional<Contraction<double>> attempt_squares(Runner& runner, const Job& jo
   const Answers root(program.shape, Goal::contract, layout);
   Totals<Scaled<double>> totals(answer);
   Machine<S> machine(program, runner.arena, runner.workers);
+  disturb_products(machine, runner);
   Axes axes;
   const auto add_squares = [&](const S* entries, std::int64_t exponent) {
     match(program.shape, layout, {}, kept, axes);

@@ -12,6 +12,13 @@ QPNC = str(Path(os.environ["QPNC"]).resolve())
 BELL = str(ROOT / "examples/bell.qpn")
 
 
+class About:
+    """A number that is wanted to some digits, however small it is."""
+
+    def __init__(self, value, relative=1e-6):
+        self.value, self.relative = value, relative
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="qpn test ")
@@ -40,6 +47,8 @@ class CommandTest(unittest.TestCase):
             self.assertEqual(len(got), len(wanted))
             for pair in zip(got, wanted, strict=True):
                 self.assert_near(*pair)
+        elif isinstance(wanted, About):
+            self.assertAlmostEqual(got, wanted.value, delta=wanted.relative * abs(wanted.value))
         elif wanted is None or isinstance(wanted, str):
             self.assertEqual(got, wanted)
         else:

@@ -9,7 +9,7 @@ import math
 import re
 from collections import Counter
 
-from harness import ROOT, CommandTest
+from harness import ROOT, About, CommandTest
 
 PROGRAMS = ROOT / "tests/programs"
 
@@ -20,7 +20,7 @@ class Programs(CommandTest):
             with self.subTest(path.name):
                 marks = [mark for line in path.read_text().splitlines() for mark in line.split("//= ")[1:]]
                 for result, mark in zip(self.report(path)["results"], marks, strict=True):
-                    wanted = eval(mark, {**vars(math), "B2": (0, 1)})
+                    wanted = eval(mark, {**vars(math), "B2": (0, 1), "about": About})
                     if not isinstance(wanted, dict):
                         wanted = {"values": wanted if result["names"] else [wanted]}
                     self.assert_near(result, wanted)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/method_selector.hpp"
+
+namespace qpn::engine {
+
+/// As `Engine::gram_matrices`.
+std::optional<std::vector<ScaledMatrix>> gram_matrices(const Model& model, EngineCaches& caches);
+
+}  // namespace qpn::engine

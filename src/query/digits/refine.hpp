@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "query/subject.hpp"
+
+namespace qpn {
+
+/// A number that doubles gave.
+struct Approximation {
+  Weight value, error;
+  /// The size of the terms that it is made of.
+  Weight terms;
+};
+
+/// The same numbers in 256 bits, for a variant of the tables as in `settle`; nothing if a contraction would
+/// take over `seconds`.
+using BigNumbers = std::function<std::optional<std::vector<BigFloat>>(unsigned variant, double seconds)>;
+
+/// Some numbers that are computed from the engine's, each with six digits right or exactly zero; or else an
+/// `imprecise` error. `rough` is called with errors bounded and then, if need be, with errors measured.
+std::vector<Weight> refine(Subject& subject,
+                           const std::function<std::vector<Approximation>(bool measures)>& rough,
+                           const BigNumbers& big);
+
+/// Throws a `value` error if a double cannot hold it.
+double as_double(Weight number);
+
+}  // namespace qpn
