@@ -14,6 +14,8 @@ inline constexpr std::size_t table = std::size_t{1} << 26U;
 inline constexpr std::size_t depth = 5000;
 /// Rows in one step of an expression over many names.
 inline constexpr std::size_t event_rows = std::size_t{1} << 23U;
+/// Terms of an operator in an expectation, once it is multiplied out.
+inline constexpr std::size_t operator_terms = 1'000'000;
 /// Queries and asserts in one run, with every loop unrolled.
 inline constexpr std::size_t commands = 1'000'000;
 /// Real numbers that one search may vary, with two for each complex entry of a box.

@@ -2,11 +2,13 @@
 
 #include "base/scoped_value.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/operator_sum.hpp"
 #include "language/value/operators.hpp"
 #include "query/digits/components.hpp"
 #include "query/digits/refine.hpp"
 #include "query/forms.hpp"
 #include "query/long_sums.hpp"
+#include "query/prepared/traced_inquiry.hpp"
 
 namespace qpn {
 namespace {
@@ -182,6 +184,8 @@ class Expectation {
       for (const Value& list : of_items(value)) means.add(list);
     } else if (!value.is_symbolic() || std::ranges::all_of(evidence_, is_zero)) {
       for (std::size_t row = 0; row < evidence_.size(); ++row) means.add(value.is_symbolic() ? 0.0 : value);
+    } else if (has_operators(value)) {
+      for (const Value& mean : operator_means(inquiry_, value)) means.add(mean);
     } else if (const auto sums = value.object<Series>() != nullptr
                                      ? of_many_terms(inquiry_, terms_of(value), evidence_)
                                      : std::nullopt) {
@@ -262,7 +266,7 @@ Result expectation(const Form& form) {
 std::optional<BigFloat> big_mean(const Form& form, unsigned variant, double seconds) {
   Inquiry inquiry(form.subject, form.conditions, form.scope);
   const auto value = form.subject.evaluator.evaluate(form.targets[0], form.scope);
-  if (!inquiry.given.empty() || value.is_list()) return std::nullopt;
+  if (!inquiry.given.empty() || value.is_list() || has_operators(value)) return std::nullopt;
   const auto evidence = inquiry.big_joint({}, variant, seconds);
   const auto sums = evidence ? MeanParts(inquiry, value).big(variant, seconds) : std::nullopt;
   if (!sums || sums->size() != 2 || !(*sums)[1].is_zero() || evidence->front().is_zero()) return std::nullopt;

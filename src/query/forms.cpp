@@ -300,7 +300,7 @@ Result conditional_table(Inquiry& inquiry, std::string_view heading, std::span<c
   return result;
 }
 
-Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
+Form form_of(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
   const auto& call = *expr.as<syntax::Call>();
   Form form{subject, scope, call.callee.text.text(), call.arguments};
   const auto* const entry = std::ranges::find(form_entries, form.name, &FormEntry::name);
@@ -321,7 +321,12 @@ Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scop
     throw Error(Code::query, fmt::format("`{}` takes no `;`", form.name));
   if (entry->lists == Lists::one && form.targets.empty())
     throw Error(Code::query, fmt::format("`{}` needs something to ask about", form.name));
-  return entry->handler(form);
+  return form;
+}
+
+Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
+  const auto form = form_of(subject, expr, scope);
+  return std::ranges::find(form_entries, form.name, &FormEntry::name)->handler(form);
 }
 
 }  // namespace qpn

@@ -17,6 +17,9 @@ struct Form {
   std::span<const syntax::FormGroup> later;
 };
 
+/// Throws unless the call has the lists that its form takes.
+Form form_of(Subject& subject, const syntax::Expr& expr, const Scope& scope);
+
 /// Answers a call of a query form. The caller fills in where the result came from.
 Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scope);
 

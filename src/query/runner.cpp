@@ -43,7 +43,30 @@ Subject& Runner::subject(const InstancePtr& net) {
     subject_ = std::make_unique<Subject>(net, engine_, random_);
     if (net == evidence_net_) subject_->standing_evidence = evidence_;
   }
+  subject_->origin = {&program_};
   return *subject_;
+}
+
+Subject& Runner::subject(const NetRef& net, const Scope& scope) {
+  auto& asked = subject(program_.instantiate(net, scope));
+  asked.origin = {&program_, &net, scope};
+  return asked;
+}
+
+Result Runner::answer(const Query& query, const Scope& scope) {
+  const auto ask = [&] {
+    auto& asked = subject(query.net, scope);
+    Work::reset();
+    return query.expr ? labelled(asked.answer(*query.expr, scope), *asked.net, query.expr->span)
+                      : labelled(semantics(asked), *asked.net, query.net.span);
+  };
+  if (sweep_.empty() || !query.expr) return ask();
+  auto result =
+      swept_.try_emplace(&query, program_, engine_, query).first->second.answer(scope, points_, ask);
+  result.query = program_.sources.text(query.expr->span);
+  result.span = query.expr->span;
+  result.sweep = sweep_;
+  return result;
 }
 
 Result Runner::labelled(Result result, const Instance& net, Span text) const {
@@ -66,6 +89,7 @@ Result Runner::show(const InstancePtr& net) {
 
 void Runner::run(const Command& command, const Sink& sink) {
   commands_ = 0;
+  const ScopedValue own_traces(swept_, {});
   // A first pass refuses loops that have too many rounds before any of them is run.
   if (std::holds_alternative<Sweep>(command.declaration->node) &&
       !attempt(*program_.diagnostics, command.declaration->span, [&] {
@@ -95,10 +119,10 @@ void Runner::walk(const Declaration& declaration, const Scope& scope, const Sink
   attempt(*program_.diagnostics, declaration.span, [&] {
     try {
       if (const auto* query = std::get_if<Query>(&declaration.node)) {
-        const auto net = program_.instantiate(query->net, scope);
         if (sink)
-          sink(query->expr ? ask(net, *query->expr, scope)
-                           : labelled(semantics(subject(net)), *net, query->net.span));
+          sink(answer(*query, scope));
+        else
+          program_.instantiate(query->net, scope);
       } else if (const auto* claim = std::get_if<Assert>(&declaration.node)) {
         check_claim(*claim, scope, sink != nullptr);
       } else if (const auto* loop = std::get_if<Sweep>(&declaration.node)) {
@@ -119,6 +143,7 @@ void Runner::sweep(const Sweep& sweep, const Scope& scope, const Sink& sink) {
   const auto items =
       Evaluator().evaluate(sweep.list, scope, [](const Value& value) { return as_list(value); });
   const ScopedValue outer(sweep_, sweep_);
+  const ScopedValue more_points(points_, points_ * static_cast<double>(items.size()));
   sweep_.push_back({std::string(sweep.variable.text.text())});
   const Point point = [&](std::size_t i, const Sink& to) {
     sweep_.back().value = items.at(i);
@@ -140,7 +165,7 @@ void Runner::check_claim(const Assert& claim, const Scope& scope, bool evaluates
   }
   if (!evaluates) return;
   const auto& expr = std::get<Expr>(claim.claim);
-  auto& asked = subject(net);
+  auto& asked = subject(claim.net, scope);
   const auto verdict = asked.value(expr, scope);
   if (Evaluator::located(expr.span, [&] { return as_truth(verdict); }) || !is_binding) return;
   Error error(Code::assert_failed, expr.span, fmt::format("this is false for `{}`", net->title()));
@@ -162,7 +187,7 @@ void Runner::search(const Search& search, const Scope& scope, const Sink& sink) 
   }
   const auto evaluate = [&](const Expr& expr, const Scope& at) {
     Work::reset();
-    return subject(program_.instantiate(search.net, at)).value(expr, at);
+    return subject(search.net, at).value(expr, at);
   };
   auto [optimum, found] = searcher.run(evaluate, program_, search_seed_);
   sink(labelled(std::move(optimum), *program_.instantiate(search.net, found), search.objective.span));

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "language/elaborate/program.hpp"
+#include "query/prepared/swept_query.hpp"
 #include "query/subject.hpp"
 
 namespace qpn {
@@ -35,7 +38,9 @@ class Runner {
   void sweep(const syntax::Sweep& sweep, const Scope& scope, const Sink& sink);
   void check_claim(const syntax::Assert& claim, const Scope& scope, bool evaluates);
   void search(const syntax::Search& search, const Scope& scope, const Sink& sink);
+  Result answer(const syntax::Query& query, const Scope& scope);
   Subject& subject(const InstancePtr& net);
+  Subject& subject(const syntax::NetRef& net, const Scope& scope);
   Result labelled(Result result, const Instance& net, Span text) const;
 
   Program& program_;
@@ -43,6 +48,9 @@ class Runner {
   std::uint64_t search_seed_;
   std::mt19937_64 random_;
   std::vector<Setting> sweep_;
+  /// About how many points the sweeps around the present command have, and its queries among them.
+  double points_ = 1;
+  std::unordered_map<const syntax::Query*, SweptQuery> swept_;
   std::size_t commands_ = 0;
   std::unique_ptr<Subject> subject_;
   InstancePtr evidence_net_;

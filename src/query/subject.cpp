@@ -7,6 +7,7 @@
 #include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/scoped_value.hpp"
+#include "language/value/operator_sum.hpp"
 #include "language/value/random.hpp"
 #include "query/digits/arithmetic.hpp"
 #include "query/forms.hpp"
@@ -24,13 +25,13 @@ Value nested(const Result& table, std::size_t depth, std::size_t& next) {
   return std::move(level).finish();
 }
 
+}  // namespace
+
 bool is_form(const syntax::Expr& expr, const Scope& scope) {
   const auto* call = expr.as<syntax::Call>();
   return call != nullptr && syntax::is_query_form(call->callee.text.text()) &&
          (call->form || !Evaluator::is_function(call->callee.text, scope));
 }
-
-}  // namespace
 
 Subject::Subject(InstancePtr queried, Engine& inference, std::mt19937_64& randomness)
     : SequentNames(queried->sequent().names),
@@ -100,6 +101,10 @@ Value Subject::form_value(const syntax::Expr& expr, const Scope& scope) {
 
 Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
   auto result = evaluator.evaluate(expr, scope);
+  if (has_operators(result))
+    throw Error(Code::query, expr.span,
+                "this is an operator on the net's quantum names, so it has no one value")
+        .hint("ask for its expectation with `E(...)`");
   if (result.is_symbolic())
     throw Error(Code::query, expr.span, "this depends on the names of the net, so it has no one value")
         .hint("ask for its probability with `P(...)`, or for its expectation with `E(...)`");

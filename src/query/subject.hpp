@@ -10,6 +10,11 @@
 
 namespace qpn {
 
+class Program;
+
+/// Whether an expression is just one query form.
+bool is_form(const syntax::Expr& expr, const Scope& scope);
+
 /// A net as queries see it: the names of its sequent, and the forms that speak of them.
 class Subject : public SequentNames<Names> {
  public:
@@ -37,6 +42,14 @@ class Subject : public SequentNames<Names> {
   /// it.
   using Intercept = std::function<Value(const syntax::Expr& form, const std::function<Value()>& answer)>;
   Intercept intercept;
+
+  /// How the net was asked for, which `derivative` needs in order to ask for it again.
+  struct Origin {
+    Program* program = nullptr;
+    /// Null unless a query wrote it, in `scope`.
+    const syntax::NetRef* written = nullptr;
+    Scope scope;
+  } origin;
 
   const InstancePtr net;
   Engine& engine;

@@ -131,9 +131,7 @@ void Calls::emit_unrolled(const Head& head, std::span<const Argument> inputs,
     std::vector<TablePtr> tables;
     for (const auto& instance : head.variants->instances)
       tables.push_back(instance ? instance->qbn().nodes[n].table : nullptr);
-    const auto is_same = [&](const TablePtr& table) {
-      return table && table->entries == node.table->entries;
-    };
+    const auto is_same = [&](const TablePtr& table) { return table && same_entries(*table, *node.table); };
     if (std::ranges::all_of(tables, is_same))
       add_box(node.table, {}, std::move(taken), std::move(made));
     else

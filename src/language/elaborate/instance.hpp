@@ -6,6 +6,8 @@
 
 namespace qpn {
 
+struct NetDeclaration;
+
 /// What a call must fit.
 struct Signature {
   explicit Signature(const Sequent& sequent);
@@ -30,6 +32,9 @@ class Instance : public Object {
   /// Null unless it is a box.
   const TablePtr table;
   const Signature signature;
+  /// What it is an instance of, which the program sets. Null for a net that was made in another way.
+  mutable const NetDeclaration* declaration = nullptr;
+  mutable std::vector<Value> arguments;
 
  private:
   mutable std::unique_ptr<const Qbn> qbn_;

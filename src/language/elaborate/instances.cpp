@@ -26,13 +26,19 @@ Scope with_parameters(const NetDeclaration& declaration, std::span<const Value> 
   return scope;
 }
 
-std::string title_of(const NetDeclaration& declaration, std::span<const Value> arguments) {
+/// `now` may be empty, for the arguments as they are.
+std::string title_of(const NetDeclaration& declaration, std::span<const Value> arguments,
+                     const std::function<Value(const Value&)>& now = {}) {
   constexpr std::size_t longest_net = 60;
   std::string title(declaration.name.text.text());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const auto* net = arguments[i].object<Instance>();
     title += i == 0 ? "(" : ", ";
-    title += net == nullptr ? arguments[i].text() : net->title().size() <= longest_net ? net->title() : "...";
+    if (const auto* net = arguments[i].object<Instance>()) {
+      const auto inner = now ? title_at(*net, now) : net->title();
+      title += inner.size() <= longest_net ? inner : "...";
+    } else {
+      title += (now ? now(arguments[i]) : arguments[i]).text();
+    }
   }
   return arguments.empty() ? title : title + ")";
 }
@@ -42,6 +48,10 @@ std::string title_of(const NetDeclaration& declaration, std::span<const Value> a
 std::size_t Callee::parameter_count(std::size_t argument_count) const {
   const bool takes_list = !given && declaration->model && declaration->model->takes_list(argument_count);
   return takes_list ? argument_count : parameter_count();
+}
+
+std::string title_at(const Instance& net, const std::function<Value(const Value&)>& now) {
+  return net.declaration != nullptr ? title_of(*net.declaration, net.arguments, now) : net.title();
 }
 
 std::size_t Program::Use::hash() const {
@@ -111,6 +121,10 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
     instance_weight_ = 0;
   }
   auto instance = check(declaration, arguments, call);
+  if (instance) {
+    instance->declaration = &declaration;
+    instance->arguments = use.arguments;
+  }
   if (instance && arguments.empty()) return declaration.plain = instance;
   instances_.emplace(std::move(use), instance);
   if (!instance) throw AlreadyReported();

@@ -3,8 +3,10 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 
 #include "base/loader.hpp"
+#include "base/scoped_value.hpp"
 #include "base/sources.hpp"
 #include "language/elaborate/file.hpp"
 #include "language/value/evaluator.hpp"
@@ -69,6 +71,9 @@ class Program {
   /// The callee's signature without its body, where an argument that is not needed may be `Undefined`.
   [[nodiscard]] static Signature signature(const Callee& callee, std::span<const Value> arguments);
 
+  class Isolation;
+  class Replacement;
+
   /// The nets that failed with a `cycle` error, which can still be drawn.
   [[nodiscard]] const std::vector<ComponentPtr>& cyclic_nets() const { return cyclic_; }
 
@@ -123,7 +128,37 @@ class Program {
   /// Set while a net is being checked, which may use an instance many times.
   bool keeps_instances_ = false;
   std::vector<ComponentPtr> cyclic_;
+  std::recursive_mutex tracing_;
 };
+
+/// While it lives, this thread has the program to itself. The instances made meanwhile are forgotten
+/// afterwards, and their errors go to `diagnostics`.
+class Program::Isolation {
+ public:
+  explicit Isolation(Program& program);
+  Diagnostics diagnostics;
+
+ private:
+  std::scoped_lock<std::recursive_mutex> lock_;
+  ScopedValue<Diagnostics*> gathering_;
+  ScopedValue<std::unordered_map<Use, InstancePtr, Hash>> instances_;
+  ScopedValue<std::size_t> weight_;
+  ScopedValue<bool> keeping_;
+};
+
+/// Within an `Isolation`, gives a constant another value for all that uses it. With null, it does nothing.
+class Program::Replacement {
+ public:
+  Replacement(Program& program, const Definition* constant, const Value& value);
+
+ private:
+  std::deque<ScopedValue<std::optional<Value>>> values_;
+  std::deque<ScopedValue<InstancePtr>> nets_;
+};
+
+/// The title that a net has with `now(argument)` for each of its arguments, and for those of the nets among
+/// them.
+std::string title_at(const Instance& net, const std::function<Value(const Value&)>& now);
 
 /// What an imported model is called without `as`: `asia` for `models/asia.bif.gz`.
 Symbol model_name(const std::string& path);

@@ -145,6 +145,10 @@ std::vector<Complex> numbers_in(const Value& value) {
 
 Value with_numbers(const Value& shape, std::span<const Complex> numbers) {
   std::size_t next = 0;
+  return with_numbers(shape, numbers, next);
+}
+
+Value with_numbers(const Value& shape, std::span<const Complex> numbers, std::size_t& next) {
   return refilled(shape, next, [&](const Value& part, std::size_t first, std::size_t count) {
     const auto own = numbers.subspan(first, count);
     return dense_like(part, {own.begin(), own.end()});

@@ -56,6 +56,8 @@ Value untraced(const Value& value);
 std::vector<Complex> numbers_in(const Value& value);
 /// `shape` with these numbers in place of its own.
 Value with_numbers(const Value& shape, std::span<const Complex> numbers);
+/// The same with those from `next` on, which is moved past them.
+Value with_numbers(const Value& shape, std::span<const Complex> numbers, std::size_t& next);
 std::vector<Register> sources_of(std::span<const Term> terms);
 
 /// Copies into `numbers` the registers that they come from, and tells whether any has changed.

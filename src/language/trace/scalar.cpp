@@ -137,7 +137,10 @@ Complex compute(Scalar scalar, Complex a, Complex b) {
     case Op::divide: return quotient(a, b);
     case Op::modulo: return of_reals(a, b, modulo(a.real(), b.real()));
     case Op::power: return number_power(a, b);
-    case Op::shift: return shifted_by(a, b);
+    case Op::shift: {
+      const auto shifted = shifted_by(a, b);
+      return b != 0.0 && a != 0.0 && !std::isnormal(std::abs(shifted)) ? unknown : shifted;
+    }
     case Op::minimum: return of_reals(a, b, std::min(a.real(), b.real()));
     case Op::maximum: return of_reals(a, b, std::max(a.real(), b.real()));
     case Op::conjugate: return std::conj(a);

@@ -12,6 +12,7 @@ class RowCheck : public Block {
  public:
   RowCheck(const Table& table, std::span<const Term> terms)
       : row_{.shape = table.shape}, numbers_(terms.size()) {
+    role = Role::checks_table;
     inputs = sources_of(terms);
     std::ranges::transform(terms, numbers_.begin(), &Term::value);
     if (const auto* operations = std::get_if<Operations>(&table.entries)) {

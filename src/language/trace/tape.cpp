@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/limits.hpp"
@@ -36,6 +38,13 @@ bool any_marked(const std::vector<bool>& marks, std::size_t first, std::size_t c
 Error not_finite() { return {Code::value, "the result is not a finite number"}; }
 
 }  // namespace
+
+double generic_weight(std::size_t position) {
+  constexpr double golden = 0.618033988749895;
+  constexpr std::size_t prime = 1'000'003;
+  const double multiple = golden * static_cast<double>((position + 1) * (position + 1) % prime);
+  return 0.5 + (multiple - std::floor(multiple)) / 2;
+}
 
 Tape::Tape(std::span<const double> point) : serial_(next_serial()), input_count_(point.size()) {
   add_register(0, true);
@@ -84,6 +93,10 @@ std::vector<Term> Tape::record(std::unique_ptr<Block> block) {
   return terms;
 }
 
+Term Tape::complex_input(std::size_t position) {
+  return record(Op::add, input(position), record(Op::multiply, Complex(0, 1), input(position + 1)));
+}
+
 void Tape::pin(Register source) {
   is_pinned_.resize(values_.size());
   if (!is_pinned_[source]) record(Op::pin, term(source));
@@ -123,13 +136,29 @@ void Tape::finish(std::vector<Term> outputs) {
   live = mark_upstream(std::move(live), [](const Instruction&) { return false; });
   for (auto& instruction : code_)
     instruction.is_live = any_marked(live, instruction.result, result_count(instruction));
+  const auto has_role = [&](const Instruction& at, Block::Role role) {
+    return at.scalar.op == Op::block && blocks_[at.a]->role == role;
+  };
+  if (!checks_tables_) {
+    const auto decides = [&](const Instruction& at) {
+      return at.scalar.is_guard() || (result_count(at) == 0 && !has_role(at, Block::Role::checks_table));
+    };
+    const auto needed = mark_upstream(std::move(live), decides);
+    std::erase_if(code_, [&](const Instruction& at) {
+      return !decides(at) && !any_marked(needed, at.result, result_count(at));
+    });
+  }
+  first_answer_ = std::ranges::find_if(
+                      code_, [&](const Instruction& at) { return has_role(at, Block::Role::asks_engine); }) -
+                  code_.begin();
 }
 
 Verdict Tape::replay(std::span<const double> point, Replay replay) {
   std::ranges::copy(point, values_.begin() + 1);
   Complex* const values = values_.data();
-  const bool checks = replay == Replay::strict || replay == Replay::from_one_side;
-  for (const auto& [scalar, a, b, result, is_live] : code_) {
+  const bool checks = replay != Replay::off_branch_points && replay != Replay::normalization;
+  const auto code = std::span(code_).subspan(replay == Replay::shaken ? first_answer_ : 0);
+  for (const auto& [scalar, a, b, result, is_live] : code) {
     if (scalar.op == Op::block) {
       auto& block = *blocks_[a];
       const auto verdict = block.forward(values_, {values + result, block.output_count}, replay);
@@ -138,9 +167,11 @@ Verdict Tape::replay(std::span<const double> point, Replay replay) {
       const auto moved =
           replay == Replay::off_branch_points ? off_branch_point(scalar, values[a], values[b]) : std::nullopt;
       values[result] = compute(scalar, moved.value_or(values[a]), values[b]);
+      if (replay == Replay::shaken && scalar.op == Op::divide)
+        values[result] *= 1 + shake(result) * std::numeric_limits<double>::epsilon();
       if (!is_known(values[result])) return Verdict::diverges;
     } else if (checks && compute(scalar, values[a], values[b]) != values[result]) {
-      if (replay == Replay::strict || scalar.op == Op::pin || is_smooth(scalar, values[a], values[b]))
+      if (replay != Replay::from_one_side || scalar.op == Op::pin || is_smooth(scalar, values[a], values[b]))
         return Verdict::diverges;
     }
   }
@@ -154,16 +185,16 @@ void Tape::read_outputs(std::vector<Complex>& outputs) const {
   });
 }
 
-void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradient) {
-  adjoints_.assign(values_.size(), 0);
+template <class Visit>
+void Tape::run_backwards(const Visit& visit) {
   const Adjoints adjoints{adjoints_};
-  for (std::size_t i = 0; i < weights.size(); ++i) adjoints.add(outputs_[i].source, weights[i]);
   for (auto at = code_.rbegin(); at != code_.rend(); ++at) {
     if (!at->is_live) continue;
     if (at->scalar.op == Op::block) {
-      const auto own = adjoints.of.subspan(at->result, result_count(*at));
-      if (std::ranges::any_of(own, [](Complex z) { return z != 0.0; }))
-        blocks_[at->a]->backward(own, adjoints);
+      auto& block = *blocks_[at->a];
+      const auto own = adjoints.of.subspan(at->result, block.output_count);
+      if (visit(block, at->result) && std::ranges::any_of(own, [](Complex z) { return z != 0.0; }))
+        block.backward(own, adjoints);
     } else if (const auto adjoint = adjoints_[at->result]; adjoint != 0.0) {
       const auto shares =
           tracing::pull_back(at->scalar, values_[at->a], values_[at->b], values_[at->result], adjoint);
@@ -171,7 +202,29 @@ void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradien
       adjoints.add(at->b, shares.b);
     }
   }
+}
+
+void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradient) {
+  adjoints_.assign(values_.size(), 0);
+  for (std::size_t i = 0; i < weights.size(); ++i) Adjoints{adjoints_}.add(outputs_[i].source, weights[i]);
+  run_backwards([](Block&, Register) { return true; });
   for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = adjoints_[i + 1].real();
+}
+
+void Tape::drop_rounding(std::span<double> gradient) {
+  // The slopes of tables by their parameters are taken to be below this, or the work is not worth doing.
+  constexpr double largest_slope = 1e3;
+  const double bound = largest_slope * noise();
+  if (std::ranges::none_of(gradient, [&](double entry) { return entry != 0 && std::abs(entry) <= bound; }))
+    return;
+  auto found = std::exchange(adjoints_, std::vector<Complex>(values_.size()));
+  run_backwards([&](Block& block, Register first) {
+    block.add_noise(std::span(found).subspan(first, block.output_count), {adjoints_});
+    return block.role == Block::Role::computes;
+  });
+  for (std::size_t i = 0; i < gradient.size(); ++i)
+    if (std::abs(gradient[i]) <= std::abs(adjoints_[i + 1].real())) gradient[i] = 0;
+  adjoints_ = std::move(found);
 }
 
 double Tape::noise() const {
@@ -234,10 +287,19 @@ std::vector<bool> Tape::pinned_inputs() const {
   return inputs_reaching([](const Instruction& at) { return at.scalar.op == Op::pin; });
 }
 
+bool Tape::is_at_branch_point(const Instruction& instruction) const {
+  const auto op = instruction.scalar.op;
+  return instruction.is_live && (op == Op::power || op == Op::elementary) &&
+         off_branch_point(instruction.scalar, values_[instruction.a], values_[instruction.b]);
+}
+
 bool Tape::is_at_branch_point() const {
+  return std::ranges::any_of(code_, [&](const Instruction& at) { return is_at_branch_point(at); });
+}
+
+bool Tape::has_imaginary_root(std::span<const Complex> nearby) const {
   return std::ranges::any_of(code_, [&](const Instruction& at) {
-    return at.is_live && (at.scalar.op == Op::power || at.scalar.op == Op::elementary) &&
-           off_branch_point(at.scalar, values_[at.a], values_[at.b]);
+    return is_at_branch_point(at) && nearby[at.a].imag() == 0 && nearby[at.result].imag() != 0;
   });
 }
 

@@ -33,7 +33,21 @@ enum class Replay : std::uint8_t {
   off_branch_points,
   /// Only asks whether the rows of tables sum to 1.
   normalization,
+  /// Quotients, and the numbers that come from outside the tape, are moved by `shake_size` times their
+  /// rounding. This follows a replay at the same point, and leaves alone what comes before the first of those
+  /// numbers.
+  shaken,
 };
+
+inline constexpr double shake_size = 256;
+
+/// Numbers from 1/2 to 1 with no simple relation between them, so that a sum weighted by them is not 0 by
+/// chance.
+double generic_weight(std::size_t position);
+/// Such a number times `shake_size`, of either sign.
+inline double shake(std::size_t position) {
+  return (position % 2 == 0 ? shake_size : -shake_size) * generic_weight(position);
+}
 
 enum class Verdict : std::uint8_t {
   holds,
@@ -73,6 +87,8 @@ class Block {
   [[nodiscard]] virtual bool is_doubtful() const { return false; }
   /// About the most by which cancellation has moved an output.
   [[nodiscard]] virtual double noise() const { return 0; }
+  /// Adds to the adjoints of the inputs about as much as cancellation leaves in what `backward` adds.
+  virtual void add_noise(std::span<const Complex> /*output_adjoints*/, Adjoints /*adjoints*/) {}
   /// Whether `backward` is only an estimate, and there is no `push_forward`.
   [[nodiscard]] virtual bool is_estimated() const { return false; }
   /// As `Tape::cost`. The default suits a few operations for each number.
@@ -82,6 +98,7 @@ class Block {
   std::vector<Register> inputs;
   std::size_t output_count = 0;
   bool has_real_outputs = false;
+  enum class Role : std::uint8_t { computes, checks_table, asks_engine } role = Role::computes;
 };
 
 class Tape {
@@ -90,6 +107,8 @@ class Tape {
 
   // Recording
   [[nodiscard]] Term input(std::size_t position) const { return term(static_cast<Register>(position + 1)); }
+  /// With this input as its real part, and the next as its imaginary one.
+  Term complex_input(std::size_t position);
   [[nodiscard]] Term term(Register source) const { return {values_[source], source}; }
   /// An operation that constants decide is not recorded. The result of a guard is a constant.
   Term record(Scalar scalar, Term a, Term b = {});
@@ -97,6 +116,8 @@ class Tape {
   std::vector<Term> record(std::unique_ptr<Block> block);
   void pin(Register source);
   [[nodiscard]] bool is_real(Term term) const;
+  /// Lets `finish` drop the checks of tables, with all that only they need.
+  void skip_table_checks() { checks_tables_ = false; }
   /// Ends the recording, after which traced values are constants.
   void finish(std::vector<Term> outputs);
   [[nodiscard]] bool is_recording() const { return is_recording_; }
@@ -106,11 +127,14 @@ class Tape {
   // Replaying
   Verdict replay(std::span<const double> point, Replay replay = Replay::strict);
   [[nodiscard]] std::span<const Complex> values() const { return values_; }
+  [[nodiscard]] std::span<const Term> outputs() const { return outputs_; }
   void read_outputs(std::vector<Complex>& outputs) const;
   /// The gradient of the real part of the outputs times the conjugates of `weights`, for the first inputs.
   void pull_back(std::span<const Complex> weights, std::span<double> gradient);
   /// After `pull_back`, about how far cancellation inside the blocks has moved that sum.
   [[nodiscard]] double noise() const;
+  /// After `pull_back`, sets to zero the entries of its gradient that are no more than such cancellation.
+  void drop_rounding(std::span<double> gradient);
   /// The jets of the outputs as one input goes up or down, or nothing if one jumps. `nearby` has the
   /// `values()` after a finite `step`, whose sign says which; where all is smooth, they may be the present
   /// ones.
@@ -121,6 +145,8 @@ class Tape {
   [[nodiscard]] std::vector<bool> inputs_at_kinks() const;
   [[nodiscard]] std::vector<bool> pinned_inputs() const;
   [[nodiscard]] bool is_at_branch_point() const;
+  /// Whether a root that is at its branch point is no longer real in these nearby `values()`.
+  [[nodiscard]] bool has_imaginary_root(std::span<const Complex> nearby) const;
   [[nodiscard]] bool is_doubtful() const;
   [[nodiscard]] bool is_estimated() const;
   /// The rough nanoseconds of one replay and one `pull_back`.
@@ -138,6 +164,11 @@ class Tape {
     bool is_live = false;
   };
 
+  /// Runs backwards from `adjoints_`. `visit(block, its first output)` says whether a block takes its usual
+  /// step.
+  template <class Visit>
+  void run_backwards(const Visit& visit);
+  [[nodiscard]] bool is_at_branch_point(const Instruction& instruction) const;
   Register add_register(Complex value, bool is_real);
   /// Marks the operands of each instruction that is chosen or has a marked result, from the last to the
   /// first.
@@ -156,7 +187,10 @@ class Tape {
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Term> outputs_;
   std::vector<Complex> adjoints_;
+  /// The place in `code_` of the first block that asks the engine.
+  std::size_t first_answer_ = 0;
   bool is_recording_ = true;
+  bool checks_tables_ = true;
 };
 
 }  // namespace qpn::tracing

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "language/value/convert.hpp"
+#include "language/value/operator_sum.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
@@ -44,6 +45,20 @@ Value given(const Value& subject, const Result& result) {
 }
 
 bool is_bit(const Value& value) { return value.named() != nullptr && value.named()->sort == Sort(); }
+
+/// The names, if the values are quantum names or slices of them.
+std::optional<std::vector<Named>> quantum_names(std::span<const Value> values) {
+  std::vector<Named> names;
+  for (const auto& value : values) {
+    if (!value.is_symbolic()) return std::nullopt;
+    for (std::size_t i = 0; i < (value.is_list() ? value.size() : 1); ++i) {
+      const auto item = value.is_list() ? value.at(i) : value;
+      if (item.named() == nullptr || !item.named()->sort.is_quantum()) return std::nullopt;
+      names.push_back(*item.named());
+    }
+  }
+  return names.empty() ? std::nullopt : std::optional(std::move(names));
+}
 
 }  // namespace
 
@@ -193,7 +208,12 @@ Value Evaluator::index(const Index& index, Span span, const Scope& scope) {
       base != nullptr && scope.local(base->text) == nullptr && means_name(base->text, scope);
   const auto target = is_family ? Value(Family{base->text}) : unread(*index.target, scope);
   std::vector<Value> indices;
-  for (const auto& each : index.indices) indices.push_back(evaluate(each, scope));
+  for (const auto& each : index.indices) indices.push_back(unread(each, scope));
+  if (auto systems = quantum_names(indices); systems && names_->is_query() && target.is_matrix())
+    return operator_on(target, *std::move(systems));
+  for (std::size_t i = 0; i < indices.size(); ++i)
+    if (indices[i].is_symbolic())
+      indices[i] = located(index.indices[i].span, [&] { return read(indices[i]); });
   if (std::ranges::none_of(indices, &Value::is_symbolic)) return select(target, indices, span);
   if (!target.is_symbolic())
     return lift(indices, [&](auto constants) { return select(target, constants, span); });

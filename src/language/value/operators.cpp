@@ -9,6 +9,7 @@
 #include "language/value/convert.hpp"
 #include "language/value/elementary.hpp"
 #include "language/value/matrix_builtins.hpp"
+#include "language/value/operator_sum.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
 
@@ -116,7 +117,12 @@ Value equality(Operator op, const Value& left, const Value& right) {
   return all;
 }
 
+bool acts_on_qubits(const Value& left, const Value& right) {
+  return left.object<OperatorSum>() != nullptr || right.object<OperatorSum>() != nullptr;
+}
+
 Value compute(Operator op, const Value& left, const Value& right) {
+  if (acts_on_qubits(left, right)) return combine_operators(op, left, right);
   if (tracing::records(op, left, right)) return tracing::apply(op, left, right);
   switch (op) {
     case Operator::logical_or: return Value::truth(as_truth(left) + as_truth(right) > 0);
@@ -161,6 +167,8 @@ bool works_by_items(Operator op, const Value& left, const Value& right) {
 
 Value apply(Operator op, const Value& operand) {
   if (op == Operator::negate) return apply(Operator::multiply, operand, -1.0);
+  if (const auto* sum = operand.object<OperatorSum>(); sum != nullptr && op == Operator::dagger)
+    return adjoint_operator(*sum);
   if (operand.is_symbolic()) return lift({operand}, [&](auto values) { return apply(op, values[0]); });
   if (op == Operator::logical_not) return Value::truth(!as_truth(operand));
   if (operand.traced() != nullptr)
@@ -173,7 +181,8 @@ Value apply(Operator op, const Value& operand) {
 Value apply(Operator op, const Value& left, const Value& right) {
   if (op == Operator::is) op = Operator::equal;
   if (op == Operator::not_equal) return apply(Operator::logical_not, apply(Operator::equal, left, right));
-  if ((!left.is_symbolic() && !right.is_symbolic()) || works_by_items(op, left, right))
+  if ((!left.is_symbolic() && !right.is_symbolic()) || works_by_items(op, left, right) ||
+      acts_on_qubits(left, right))
     return compute(op, left, right);
   if (auto series = postpone(op, left, right)) return *series;
   return lift({left, right}, [&](auto values) { return compute(op, values[0], values[1]); });

@@ -1,0 +1,67 @@
+#include "query/prepared/contraction.hpp"
+
+#include "base/ids.hpp"
+#include "language/value/work.hpp"
+#include "query/prepared/contraction_block.hpp"
+
+namespace qpn {
+
+Contractions::Contractions(Subject& subject, tracing::Recording tape, Digits wanted, double expected)
+    : recording(std::move(tape)), digits(wanted), evaluations(expected), subject_(subject) {}
+
+std::vector<TablePtr> Contractions::variable_ancestors(const Question& question, const Request& request) {
+  const auto& net = subject_.qbn();
+  if (producers_.empty()) {
+    producers_.resize(net.names.size());
+    for (std::uint32_t i = 0; i < net.nodes.size(); ++i)
+      for (const auto name : net.outputs_of(net.nodes[i])) producers_[index(name)] = i + 1;
+  }
+  std::vector<NameId> pending = question.derived.ports;
+  const auto add = [&](std::span<const NameId> names) {
+    pending.insert(pending.end(), names.begin(), names.end());
+  };
+  add(request.open);
+  add(request.quantum_out);
+  for (const auto& observation : question.observed) pending.push_back(observation.name);
+  for (const auto& likelihood : question.likelihoods) pending.push_back(likelihood.name);
+  for (const auto& observable : request.observables)
+    for (const auto& term : observable.terms)
+      for (const auto& factor : term.factors) add(factor.names);
+  std::vector<TablePtr> tables;
+  std::vector<bool> is_seen(net.nodes.size() + 1);
+  while (!pending.empty()) {
+    const auto name = index(pending.back());
+    pending.pop_back();
+    const auto producer = name < producers_.size() ? producers_[name] : 0;
+    if (producer == 0 || is_seen[producer]) continue;
+    is_seen[producer] = true;
+    const auto& node = net.nodes[producer - 1];
+    if (!node.table->sources.empty()) tables.push_back(node.table);
+    add(net.inputs_of(node));
+  }
+  return tables;
+}
+
+TracedAnswer Contractions::answer(const Question& question, Request request) {
+  request.evaluations = evaluations;
+  const auto tables = variable_ancestors(question, request);
+  auto block =
+      std::make_unique<ContractionBlock>(subject_, *recording, question, std::move(request), tables, digits);
+  if (block->evaluation_cost() > most_nanoseconds)
+    throw Error(Code::limit, "this is too large to gain by being prepared");
+  auto values = recording->record(std::move(block));
+  Work::spend(values.size());
+  if (tables.empty())
+    for (auto& value : values) value.source = tracing::fixed;
+  const auto exponent = values.back();
+  values.pop_back();
+  return {std::move(values), exponent};
+}
+
+void Contractions::pin_tables() const {
+  for (const auto& node : subject_.qbn().nodes)
+    for (const auto source : node.table->sources)
+      if (source != tracing::fixed) recording->pin(source);
+}
+
+}  // namespace qpn

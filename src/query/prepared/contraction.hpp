@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cmath>
+
+#include "engine/prepared/prepared.hpp"
+#include "language/trace/recording.hpp"
+#include "query/subject.hpp"
+
+namespace qpn {
+
+/// The answer to a `Request`, on a tape: `values`, times 2 to the `exponent`. A matrix has complex entries.
+struct TracedAnswer {
+  std::vector<tracing::Term> values;
+  tracing::Term exponent;
+};
+
+/// Puts questions about one net to the engine, and records them as blocks of a tape.
+class Contractions {
+ public:
+  /// With `Digits::six`, numbers that cancellation leaves with few digits are found again by the `Engine`, or
+  /// else are marked as doubtful. `expected` says roughly how often the tape will be replayed.
+  Contractions(Subject& subject, tracing::Recording tape, Digits wanted, double expected);
+
+  /// The request's slots are found here.
+  TracedAnswer answer(const Question& question, Request request);
+  /// For a question that is answered by other means: pins every table that varies.
+  void pin_tables() const;
+
+  const tracing::Recording recording;
+  const Digits digits;
+  const double evaluations;
+  /// A question that would take longer to evaluate is a `limit` error.
+  double most_nanoseconds = HUGE_VAL;
+
+ private:
+  /// The variable table of each node that comes before the names that a question mentions.
+  std::vector<TablePtr> variable_ancestors(const Question& question, const Request& request);
+
+  Subject& subject_;
+  /// For each name, 1 + the position of its node, or 0.
+  std::vector<std::uint32_t> producers_;
+};
+
+}  // namespace qpn

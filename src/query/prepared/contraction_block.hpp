@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+
+#include "query/prepared/contraction.hpp"
+#include "query/prepared/slot_tables.hpp"
+
+namespace qpn {
+
+/// A prepared question on a tape. Its inputs are the entries of its slots, and its outputs the answer's
+/// values and then their exponent.
+class ContractionBlock : public tracing::Block {
+ public:
+  /// `tables` has the variable table of each node that matters.
+  ContractionBlock(const Subject& subject, const tracing::Tape& tape, Question question, Request request,
+                   std::span<const TablePtr> tables, Digits digits);
+
+  tracing::Verdict forward(std::span<const Complex> values, std::span<Complex> outputs,
+                           tracing::Replay replay) override;
+  void backward(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) override;
+  void push_forward(const tracing::Motion& motion, std::span<tracing::Jet> outputs) override;
+  [[nodiscard]] bool is_doubtful() const override { return is_doubtful_; }
+  [[nodiscard]] double noise() const override { return noise_; }
+  void add_noise(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) override;
+  /// A gradient takes about two contractions more than the value.
+  [[nodiscard]] double cost() const override { return Block::cost() / 4 + 3 * evaluation_cost(); }
+  [[nodiscard]] double evaluation_cost() const;
+
+ private:
+  /// Where one of the block's inputs goes among the flat entries of all slots.
+  struct Link {
+    enum class Kind : std::uint8_t { probability, real, complex };
+    std::uint32_t place;
+    Kind kind;
+  };
+
+  void add_slot(const tracing::Tape& tape, const TablePtr& table);
+  bool refill(std::span<const Complex> values);
+  void evaluate(std::span<const Complex> values);
+  void ask_engine(std::span<const Complex> values);
+  /// Of the values along the direction that has been written, whose largest entry is `size`.
+  std::vector<double> slopes(Prepared& prepared, double size);
+  [[nodiscard]] Complex output(std::span<const double> flat, std::size_t position) const;
+  void push_roots(const tracing::Motion& motion, std::span<tracing::Jet> outputs);
+  std::vector<MovingTable> prepare_for_roots(const tracing::Motion& motion);
+
+  InstancePtr net_;
+  Engine& engine_;
+  Question question_;
+  Request request_;
+  Digits digits_;
+  std::vector<TablePtr> tables_;
+  /// How many nodes have each of the tables.
+  std::vector<std::size_t> uses_;
+  std::vector<Link> links_;
+  std::size_t entry_count_ = 0;
+  std::optional<Prepared> prepared_;
+  /// The same question with the tables of `is_choi_` as Choi matrices, once a root at 0 has needed that.
+  std::optional<Prepared> for_roots_;
+  std::vector<bool> is_choi_;
+
+  std::vector<double> values_;
+  std::vector<double> weights_;
+  std::int64_t exponent_ = 0;
+  /// That of the engine's last answer.
+  std::int64_t engine_exponent_ = 0;
+  double noise_ = 0;
+  bool is_current_ = false;
+  bool is_doubtful_ = false;
+  /// Whether the values are the `Engine`'s.
+  bool is_refined_ = false;
+};
+
+}  // namespace qpn

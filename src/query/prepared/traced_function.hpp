@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "language/elaborate/program.hpp"
+#include "language/trace/recording.hpp"
+
+namespace qpn {
+
+/// A function of real numbers that is traced once, and again only at a point where its tape does not hold.
+class TracedFunction {
+ public:
+  /// Computes the outputs from the inputs of a new tape.
+  using Record = std::function<std::vector<Value>(const tracing::Recording&)>;
+  /// How an error speaks of an input.
+  using Describe = std::function<std::string(std::size_t input)>;
+
+  TracedFunction(Program& program, Record record) : program_(&program), record_(std::move(record)) {}
+
+  /// The numbers of all outputs. An error is thrown, and not reported.
+  std::span<const Complex> evaluate(std::span<const double> point);
+  /// The same without a new trace. Tells whether the tape holds at this point.
+  bool replay(std::span<const double> point);
+  [[nodiscard]] std::vector<Value> outputs() const;
+  /// What a value of the last trace is at this point.
+  [[nodiscard]] Value value_now(const Value& traced) const;
+  /// Whether the outputs keep six digits when the numbers that the engine gave move by their rounding.
+  bool has_six_digits();
+  [[nodiscard]] const tracing::Tape& tape() const { return *trace_.tape; }
+
+  /// As `Tape::pull_back`. It always gives something: see `PreparedQuery::gradient`.
+  void gradient(std::span<const Complex> weights, std::span<double> result);
+  /// See `PreparedQuery::jacobian`. With `needs_digits`, an answer that rounding may have spoilt is an error.
+  std::vector<Complex> jacobian(std::size_t count, const Describe& describe, bool needs_digits);
+
+ private:
+  struct Trace {
+    std::shared_ptr<tracing::Tape> tape;
+    std::vector<Value> shapes;
+    /// For how many of the first inputs it is known that a change keeps the tables normalized.
+    std::size_t free_inputs = 0;
+  };
+  struct Side;
+
+  Trace trace(std::span<const double> point);
+  static tracing::Verdict run(const Trace& trace, std::span<const double> point, tracing::Replay replay);
+  void return_to_point();
+
+  // In jacobian.cpp
+  bool keeps_normalization(std::size_t count, const std::vector<bool>& is_skipped);
+  Side side(std::size_t input, double sign);
+  std::vector<Complex> at_kink(std::size_t input, const Describe& describe);
+  void fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink, bool needs_digits);
+
+  Program* program_;
+  Record record_;
+  Trace trace_;
+  std::vector<double> point_;
+  std::vector<Complex> numbers_;
+  /// Whether the tape's registers are those of `point_`.
+  bool is_at_point_ = false;
+};
+
+/// How far to move a number in order to see what happens beside it.
+double probing_step(double number);
+
+}  // namespace qpn

@@ -1,0 +1,1 @@
+qpn_tests(derivative qpn_api)
