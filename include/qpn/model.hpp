@@ -39,6 +39,8 @@ struct ModelOptions {
   unsigned threads = 0;
   /// Likewise: bytes that one contraction may hold; 0 for most of what is available.
   std::size_t memory = 0;
+  /// Texts that are read in place of the files at these paths.
+  std::map<std::string, std::string> files;
   /// Is told each warning and note, and each error before the call that met it throws.
   std::function<void(const Problem&)> on_problem;
 };

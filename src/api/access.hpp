@@ -26,6 +26,9 @@ struct Access {
 
 SessionOptions session_options_of(const ModelOptions& options);
 
+/// Throws unless there is one for each parameter, and a net just where one is taken.
+void check_arguments(const Callee& callee, std::span<const Value> arguments);
+
 /// Throws an `output` error unless the format is that of a picture.
 PictureFormat picture_named(const std::string& format);
 

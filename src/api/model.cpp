@@ -46,10 +46,28 @@ void run_commands(Session& session, const Runner::Sink& sink) {
 }  // namespace
 
 SessionOptions session_options_of(const ModelOptions& options) {
-  return {.program = {.constants = options.constants, .noise = options.noise},
+  const Loader loader = [files = std::make_shared<const std::map<std::string, std::string>>(options.files)](
+                            const std::string& path) {
+    const auto given = files->find(path);
+    return given != files->end() ? given->second : read_file(path);
+  };
+  return {.program = {.loader = loader, .constants = options.constants, .noise = options.noise},
           .engine = {.threads = options.threads, .memory = options.memory},
           .seed = options.seed,
           .listener = options.on_problem};
+}
+
+void check_arguments(const Callee& callee, std::span<const Value> arguments) {
+  const auto& name = callee.declaration->name;
+  if (arguments.size() != callee.parameter_count(arguments.size()))
+    throw Error(Code::arity, fmt::format("`{}` has {}, but is given {}", name.text.text(),
+                                         counted(callee.parameter_count(), "parameter"), arguments.size()))
+        .related(name.span, "it is declared here");
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    if (callee.takes_net(i) != (arguments[i].object<Instance>() != nullptr))
+      throw Error(Code::value, fmt::format("argument {} of `{}` must {}be a net", i + 1, name.text.text(),
+                                           callee.takes_net(i) ? "" : "not "))
+          .related(name.span, "it is declared here");
 }
 
 Model Model::load(const std::string& path, const ModelOptions& options, const Context& context) {
@@ -62,13 +80,9 @@ Model Model::inspect(const std::string& path, const ModelOptions& options, const
 
 Model Model::parse(const std::string& text, const ModelOptions& options, const Context& context) {
   static constexpr auto origin = "<text>";
-  auto settings = session_options_of(options);
-  settings.program.loader = [text](const std::string& path) {
-    return path == origin ? text : read_file(path);
-  };
-  auto model = opened(origin, std::move(settings), context, false);
-  std::erase(model.session_->inputs, origin);
-  return model;
+  auto with_text = options;
+  with_text.files[origin] = text;
+  return load(origin, with_text, context);
 }
 
 const std::vector<Problem>& Model::problems() const { return session_->problems; }
@@ -97,20 +111,9 @@ Net Model::net(const std::string& name, std::span<const NetArgument> arguments,
   if (arguments.empty()) return net(name, context);
   return session_->work(context, [&] {
     const auto callee = Program::net({Symbol(name), {}}, session_->file().scope());
-    if (arguments.size() != callee.parameter_count())
-      throw Error(Code::arity, fmt::format("`{}` has {}, but is given {}", name,
-                                           counted(callee.parameter_count(), "parameter"), arguments.size()))
-          .related(callee.declaration->name.span, "it is declared here");
     std::vector<Value> values;
-    for (const auto& argument : arguments) {
-      const auto& value = Access::value(argument);
-      const bool takes_net = callee.takes_net(values.size());
-      if (takes_net != (value.object<Instance>() != nullptr))
-        throw Error(Code::value, fmt::format("argument {} of `{}` must {}be a net", values.size() + 1, name,
-                                             takes_net ? "" : "not "))
-            .related(callee.declaration->name.span, "it is declared here");
-      values.push_back(value);
-    }
+    for (const auto& argument : arguments) values.push_back(Access::value(argument));
+    check_arguments(callee, values);
     return Access::net(session_, session_->program.instantiate(callee, values, {}));
   });
 }
@@ -163,6 +166,11 @@ std::optional<std::string> Model::draw_cycle(const std::string& format, const st
 }
 
 std::string heading_of(const NetDeclaration& net, const Sources& sources) {
+  if (net.model) {
+    std::vector<std::string_view> parameters;
+    for (const auto& parameter : net.syntax->parameters) parameters.push_back(parameter.name.text.text());
+    return fmt::format("net {}({})", net.name.text.text(), fmt::join(parameters, ", "));
+  }
   if (net.syntax == nullptr)
     return fmt::format("net {} : {}", net.name.text.text(), net.plain ? describe(net.plain->sequent()) : "?");
   static constexpr std::array kinds = {"box", "net", "proof"};

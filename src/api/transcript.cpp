@@ -29,6 +29,7 @@ void classify(const Declaration& declaration, std::size_t start, repl::Entry& en
   if (const auto* function = std::get_if<Function>(&node)) declares(Kind::value, function->name);
   if (const auto* type = std::get_if<Type>(&node)) declares(Kind::type, type->name);
   if (const auto* net = std::get_if<syntax::Net>(&node)) declares(Kind::net, net->name);
+  if (const auto* noise = std::get_if<Noise>(&node)) declares(Kind::noise, noise->name);
   if (const auto* typing = std::get_if<Typing>(&node))
     for (const auto& name : typing->names) declares(Kind::var, name);
   if (const auto* import = std::get_if<Import>(&node)) {

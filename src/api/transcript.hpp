@@ -22,7 +22,7 @@ struct Input {
 
 /// One declaration or command of an input.
 struct Entry {
-  enum class Kind : std::uint8_t { value, type, net, var, import, command };
+  enum class Kind : std::uint8_t { value, type, net, noise, var, import, command };
 
   std::shared_ptr<const Input> input;
   /// Which of the input's declarations it is.

@@ -86,6 +86,28 @@ class Workspace::State : public Reporter {
     return result;
   }
 
+  /// What imports another tool's model, with a channel, or with the last noise model of a .qpn file.
+  std::string noisy_import(const std::string& path, const std::string& noise) {
+    const auto import = fmt::format("import {} as {}", repl::string_literal(path),
+                                    syntax::spell_identifier(model_name(path).text()));
+    if (noise.empty()) return import + ";";
+    if (extension_of(noise) != "qpn") {
+      const bool is_known =
+          Program::find_net(Symbol(noise.substr(0, noise.find('('))), declarations.session()->file().scope())
+              .has_value();
+      return fmt::format("{}{} with {};", is_known ? "" : "import std.noise;\n", import, noise);
+    }
+    declarations.add({noise, read_file(noise), true}, nullptr);
+    const auto* model = declarations.session()->file().last_noise;
+    if (model == nullptr) throw Error(Code::import, fmt::format("`{}` declares no noise model", noise));
+    std::string parameters;
+    for (const auto& parameter : model->parameters)
+      parameters += (parameters.empty() ? "(" : ", ") + syntax::spell_identifier(parameter.text.text());
+    if (!parameters.empty()) parameters += ")";
+    return fmt::format("{0}{1} with {2}{1};", import, parameters,
+                       syntax::spell_identifier(model->name.text.text()));
+  }
+
   void check_replaceable(const std::string& path, bool overwrite) {
     const auto format = format_of_path(path);
     if (format != "qpn" && format != "text")
@@ -160,15 +182,7 @@ void Workspace::load(const std::string& path, const std::string& noise, const Co
     auto& declarations = state_->declarations;
     if (is_foreign(path)) {
       declarations.forget_file(path);
-      const bool needs_library =
-          !noise.empty() && !Program::find_net(Symbol(noise.substr(0, noise.find('('))),
-                                               declarations.session()->file().scope());
-      declarations.add(
-          {typed_origin,
-           fmt::format("{}import {} as {}{};", needs_library ? "import std.noise;\n" : "",
-                       repl::string_literal(path), syntax::spell_identifier(model_name(path).text()),
-                       noise.empty() ? "" : " with " + noise)},
-          nullptr);
+      declarations.add({typed_origin, state_->noisy_import(path, noise)}, nullptr);
     } else {
       auto text = read_file(path);
       declarations.add({path, text, true}, nullptr);
@@ -246,10 +260,12 @@ std::vector<std::string> Workspace::headings() {
       std::vector<std::string> lines;
       for (const auto& entry : state_->declarations.entries()) {
         const Symbol name(entry.names.empty() ? "" : entry.names[0]);
-        if (entry.kind == Kind::net)
+        if (entry.kind == Kind::net && session.file().nets.find(name, SIZE_MAX) != nullptr)
           lines.push_back(heading_of(**session.file().nets.find(name, SIZE_MAX), session.sources));
         else if (entry.kind == Kind::value)
           lines.push_back(heading_of(**session.file().values.find(name, SIZE_MAX), session.sources));
+        else if (entry.kind == Kind::noise)
+          lines.push_back("noise " + entry.names[0]);
         else
           lines.push_back(entry.text.substr(entry.begin, entry.length - 1));
       }

@@ -47,7 +47,10 @@ Batch::Batch(const Options& options, bool plain)
       streams_(options.format == "text" && options.output.empty()),
       terminal_(streams_ && !plain ? Terminal::of(STDOUT_FILENO) : Terminal()) {
   if (options.explain) context.explain = [this](const std::string& line) { explain(line); };
-  if (isatty(STDERR_FILENO) != 0) context.progress = [this](double share) { progress_.update(share); };
+  if (isatty(STDERR_FILENO) != 0) {
+    context.progress = [this](double share) { progress_.update(share); };
+    context.status = [this](const std::string& line) { progress_.update(line); };
+  }
 }
 
 int Batch::run() {

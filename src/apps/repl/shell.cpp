@@ -49,7 +49,10 @@ Shell::Shell(const ModelOptions& options, Context& context)
       given_(options),
       terminal_(Terminal::of(STDOUT_FILENO)),
       workspace_(telling(options, [this](const Problem& problem) { report(problem); })) {
-  if (isatty(STDERR_FILENO) != 0) context_.progress = [this](double share) { progress_.update(share); };
+  if (isatty(STDERR_FILENO) != 0) {
+    context_.progress = [this](double share) { progress_.update(share); };
+    context_.status = [this](const std::string& line) { progress_.update(line); };
+  }
 }
 
 void Shell::start(const std::string& path, const std::string& net_text, const std::string& evidence) {

@@ -47,10 +47,19 @@ class Piped(CommandTest):
 
     def test_redefining_an_imported_constant_says_whom_it_reaches(self):
         self.write("coin.qpn", COIN)
-        typed = 'import "coin.qpn";\nconst twice = 2 * p;\nconst p = 0.5;\ntwice\nquery coin : P(X = 1);\n:reload\ntwice\n'
+        typed = (
+            'import "coin.qpn";\nconst twice = 2 * p;\nconst p = 0.5;\ntwice\nquery coin : P(X = 1);\n:reload\ntwice\n'
+        )
         done = self.qpnc(input=typed)
         self.assertEqual(done.stdout, "1\ncoin : P(X = 1) = 0.25\n1\n")
         self.assertIn("`coin.qpn` declares still uses its own `p`", done.stderr)
+
+    def test_a_noise_model_is_loaded_and_redefined(self):
+        self.write("flip.qasm", 'OPENQASM 2.0; include "qelib1.inc"; qreg q[1]; creg c[1]; x q; measure q -> c;')
+        self.write("device.qpn", "import std.noise;\nnoise device { x : bit_flip(0.25); }\n")
+        typed = "P(c[0] = 0)\nnoise device { x : bit_flip(0.5); }\nP(c[0] = 0)\n:list\n"
+        shown = self.talk(typed, "flip.qasm", "--noise", "device.qpn", "-i")
+        self.assertRegex(shown, r"(?s)= 0.25\n.*= 0.5\n.*noise device\n")
 
     def test_inspecting(self):
         shown = self.talk(
