@@ -6,6 +6,7 @@
 #include "engine/choice.hpp"
 #include "engine/gram.hpp"
 #include "engine/marginals.hpp"
+#include "engine/methods/stabilizer/method.hpp"
 #include "engine/precision/evaluation.hpp"
 #include "engine/precision/signs.hpp"
 #include "engine/pruner.hpp"
@@ -16,6 +17,7 @@ using engine::Evaluation;
 using engine::MethodSelector;
 using engine::Model;
 using engine::Readout;
+using engine::stabilizer::StabilizerMethod;
 using tensor::Contraction;
 
 namespace {
@@ -28,20 +30,46 @@ std::vector<Weight> weights_of(const Contraction<double>& values, const Model& m
   return weights;
 }
 
+std::vector<std::uint32_t> unpacked(BitSampler& sampler, std::size_t count, std::size_t width) {
+  const std::size_t bytes = (width + 7) / 8;
+  std::vector<std::uint8_t> rows(count * bytes);
+  sampler.draw(count, rows.data());
+  std::vector<std::uint32_t> values(count * width);
+  for (std::size_t row = 0; row < count; ++row)
+    for (std::size_t bit = 0; bit < width; ++bit)
+      values[row * width + bit] = (rows[row * bytes + bit / 8] >> (bit % 8)) & 1U;
+  return values;
+}
+
 }  // namespace
 
 struct Engine::State {
   engine::EngineCaches caches;
   engine::Pruner pruner;
 
-  Model prune(const Qbn& net, const Question& question, std::span<const NameId> asked,
-              std::span<const NameId> quantum_in = {}, std::span<const NameId> quantum_out = {}) {
+  Model cut(const Qbn& net, const Question& question, std::span<const NameId> asked,
+            std::span<const NameId> quantum_in = {}, std::span<const NameId> quantum_out = {}) {
     caches.conversions.trim();
     Model model = pruner.prune(net, question, asked, quantum_in, quantum_out);
     if (caches.settings.explain)
       caches.settings.explain(fmt::format("pruned: {} of {} boxes remain",
                                           model.steps.size() - question.likelihoods.size(),
                                           net.nodes.size() + question.derived.nodes.size()));
+    return model;
+  }
+
+  Model prune(const Qbn& net, const Question& question, std::span<const NameId> asked,
+              std::span<const NameId> quantum_in = {}, std::span<const NameId> quantum_out = {}) {
+    Model model = cut(net, question, asked, quantum_in, quantum_out);
+    if (model.is_signed) push_signs_back(model);
+    return model;
+  }
+
+  /// What is left to contract for a classical question, once the stabilizer method has done what it does
+  /// best.
+  Model reduce(Model model, tensor::Task task = tensor::Task::contract) {
+    if (auto method = StabilizerMethod::of(model, caches))
+      if (auto classical = method->classical(task)) return std::move(*classical);
     if (model.is_signed) push_signs_back(model);
     return model;
   }
@@ -74,16 +102,17 @@ void Engine::insist_on(Method method) { state_->caches.method = method; }
 
 std::vector<Weight> Engine::joint(const Qbn& net, const Question& question, std::span<const NameId> open) {
   if (open.empty() && question.observed.empty() && question.likelihoods.empty()) return {{1}};
-  const Model model = state_->prune(net, question, open);
+  const Model model = state_->reduce(state_->cut(net, question, open));
   return weights_of(state_->precise(model, Readout::Kind::table), model);
 }
 
 Estimate Engine::estimate_joint(const Qbn& net, const Question& question, std::span<const NameId> open,
                                 bool measures) {
-  const Model model = state_->prune(net, question, open);
+  const Model model = state_->reduce(state_->cut(net, question, open));
   Evaluation evaluation(model, Readout::Kind::table, state_->caches);
   MethodSelector selector(model, tensor::Task::contract, state_->caches);
-  auto [values, bound, measured] = evaluation.estimate(selector, measures);
+  auto [values, bound, measured] = evaluation.estimate(selector, measures && model.roundings == 0);
+  bound.relative += double_rounding * static_cast<double>(model.roundings);
   bound.absolute.exponent += model.exponent;
   bound.amplitude = bound.amplitude * root_of({1, model.exponent});
   for (Weight& error : measured) error.exponent += model.exponent;
@@ -147,7 +176,13 @@ std::vector<ScaledMatrix> Engine::operators(const Qbn& net, const Question& ques
 }
 
 Marginals Engine::marginals(const Qbn& net, const Question& question, std::span<const NameId> names) {
-  return find_marginals(state_->prune(net, question, names), state_->caches);
+  Model model = state_->cut(net, question, names);
+  if (auto method = StabilizerMethod::of(model, state_->caches)) {
+    if (auto found = method->marginals()) return std::move(*found);
+    if (auto classical = method->classical(tensor::Task::marginals))
+      return find_marginals(std::move(*classical), state_->caches);
+  }
+  return find_marginals(std::move(model), state_->caches);
 }
 
 Explanation Engine::most_probable(const Qbn& net, const Question& question, std::span<const NameId> names) {
@@ -157,10 +192,11 @@ Explanation Engine::most_probable(const Qbn& net, const Question& question, std:
     Question chosen = question;
     for (std::size_t at = 0; at < names.size(); ++at) chosen.observed.push_back({names[at], values[at]});
     // Not through `prune`, whose trimming would free what the caller's network borrows.
-    const Model model = state_->pruner.prune(net, chosen, {});
+    const Model model = state_->reduce(state_->pruner.prune(net, chosen, {}));
     return weights_of(state_->precise(model, Readout::Kind::table), model)[0];
   };
-  return find_most_probable(state_->prune(net, question, names), evidence, joint_of, state_->caches);
+  return find_most_probable(state_->reduce(state_->cut(net, question, names), tensor::Task::maximize),
+                            evidence, joint_of, state_->caches);
 }
 
 Samples Engine::sample(const Qbn& net, const Question& question, std::span<const NameId> names,
@@ -168,7 +204,54 @@ Samples Engine::sample(const Qbn& net, const Question& question, std::span<const
   engine::check_answer_size(static_cast<double>(count) * static_cast<double>(names.size()));
   const Weight evidence = joint(net, question, {})[0];
   if (is_zero(evidence)) return {};
-  return draw_samples(state_->prune(net, question, names), evidence, count, seed, state_->caches);
+  Model model = state_->cut(net, question, names);
+  if (auto method = StabilizerMethod::of(model, state_->caches)) {
+    if (const auto sampler = method->sampler(evidence, count, seed))
+      return {evidence, unpacked(*sampler, count, names.size())};
+    if (auto classical = method->classical(tensor::Task::maximize))
+      return draw_samples(std::move(*classical), evidence, count, seed, state_->caches);
+  }
+  return draw_samples(std::move(model), evidence, count, seed, state_->caches);
+}
+
+std::optional<ParityTable> Engine::parity_joint(const Qbn& net, const Question& question,
+                                                std::span<const NameId> open) {
+  const Model model = state_->cut(net, question, open);
+  auto method = StabilizerMethod::of(model, state_->caches);
+  return method ? method->joint() : std::nullopt;
+}
+
+std::unique_ptr<BitSampler> Engine::bit_sampler(const Qbn& net, const Question& question,
+                                                std::span<const NameId> names, std::size_t count,
+                                                std::uint64_t seed) {
+  const Weight evidence = joint(net, question, {})[0];
+  const Model model = state_->cut(net, question, names);
+  auto method = is_zero(evidence) ? std::nullopt : StabilizerMethod::of(model, state_->caches);
+  return method ? method->sampler(evidence, count, seed) : nullptr;
+}
+
+std::optional<double> Engine::stabilizer_entropy(const Qbn& net, const Question& question,
+                                                 std::span<const NameId> qubits) {
+  const Model model = state_->pruner.prune(net, question, {}, {}, qubits);
+  auto method = StabilizerMethod::of(model, state_->caches);
+  return method ? method->entropy() : std::nullopt;
+}
+
+std::optional<Weight> Engine::stabilizer_mean(const Qbn& net, const Question& question,
+                                              const Observable& observable) {
+  std::vector<NameId> qubits;
+  for (const auto& term : observable.terms)
+    for (const auto& factor : term.factors)
+      qubits.insert(qubits.end(), factor.names.begin(), factor.names.end());
+  std::ranges::sort(qubits);
+  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
+  if (std::ranges::any_of(qubits, [&](NameId name) {
+        return index(name) >= net.names.size() || net.names[index(name)].sort != Sort::qubit();
+      }))
+    return std::nullopt;
+  const Model model = state_->pruner.prune(net, question, {}, {}, qubits);
+  auto method = StabilizerMethod::of(model, state_->caches);
+  return method ? method->mean(observable, qubits) : std::nullopt;
 }
 
 }  // namespace qpn

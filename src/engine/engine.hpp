@@ -8,7 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "engine/bit_sampler.hpp"
 #include "engine/precision/errors.hpp"
+#include "engine/prepared/observable.hpp"
 #include "engine/weights.hpp"
 #include "qbn/qbn.hpp"
 #include "qbn/table.hpp"
@@ -74,12 +76,18 @@ struct Estimate {
   }
 };
 
+/// Probabilities that are all to be multiplied by 2^exponent.
+struct ParityTable {
+  std::vector<double> weights;
+  std::int64_t exponent = 0;
+};
+
 /// The digits of each entry that a caller needs: six or an error; six where they can be had; or, where only
 /// the large entries matter, whatever one contraction gives.
 enum class Digits : std::uint8_t { six, most, any };
 
 /// How the quantum part of a net is contracted. docs/engine.md describes each way.
-enum class Method : std::uint8_t { cheapest, real, amplitudes, doubled, branches };
+enum class Method : std::uint8_t { cheapest, real, amplitudes, doubled, branches, stabilizer };
 
 /// Answers questions exactly, keeping plans and converted tables from one to the next. Each number has six
 /// digits right or is exactly zero, or else there is an `imprecise` error. Quantum names that are not asked
@@ -132,6 +140,21 @@ class Engine {
   Explanation most_probable(const Qbn& net, const Question& question, std::span<const NameId> names);
   Samples sample(const Qbn& net, const Question& question, std::span<const NameId> names, std::size_t count,
                  std::uint64_t seed);
+
+  /// These are the stabilizer method's alone, and give nothing where it does not apply or is not the
+  /// cheapest. `joint` in half the memory, and `sample` without a limit on its size; that also gives null for
+  /// impossible evidence.
+  std::optional<ParityTable> parity_joint(const Qbn& net, const Question& question,
+                                          std::span<const NameId> open);
+  std::unique_ptr<BitSampler> bit_sampler(const Qbn& net, const Question& question,
+                                          std::span<const NameId> names, std::size_t count,
+                                          std::uint64_t seed);
+  /// For a question without evidence: the entropy of some qubits, and the mean of a sum of products of
+  /// Paulis.
+  std::optional<double> stabilizer_entropy(const Qbn& net, const Question& question,
+                                           std::span<const NameId> qubits);
+  std::optional<Weight> stabilizer_mean(const Qbn& net, const Question& question,
+                                        const Observable& observable);
 
  private:
   struct State;

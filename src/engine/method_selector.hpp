@@ -10,12 +10,17 @@
 
 namespace qpn::engine {
 
+namespace stabilizer {
+class Boxes;
+}  // namespace stabilizer
+
 /// What an engine keeps from one question to the next, apart from its pruner.
 struct EngineCaches {
   tensor::Settings settings;
   tensor::Contractor contractor{settings};
   Conversions conversions;
   Method method = Method::cheapest;
+  std::shared_ptr<stabilizer::Boxes> boxes;
 
   void explain(const std::string& line) const {
     if (settings.explain) settings.explain(line);

@@ -49,11 +49,13 @@ struct Model {
   std::vector<Wire> asked, quantum_in, quantum_out;
   /// Whether some name is observed with two values.
   bool contradictory = false;
-  /// The likelihoods' tables, which have been divided by 2^exponent in all.
+  /// The tables that it owns. Those of the likelihoods have been divided by 2^exponent in all.
   std::shared_ptr<std::deque<TablePtr>> likelihoods;
   std::int64_t exponent = 0;
   /// Whether some likelihood has a negative weight.
   bool is_signed = false;
+  /// Of the work that made its tables, where those sum up another model.
+  std::size_t roundings = 0;
 
   void add_likelihood(Wire wire, std::vector<double> weights);
 

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace qpn::clifford {
+namespace {
+
+/// Multiplies the bits of a row by another from the right, and gives what that adds to its phase.
+unsigned multiply(std::uint64_t* __restrict product, const std::uint64_t* __restrict factor,
+                  std::size_t words) {
+  std::uint64_t swaps = 0;
+  for (std::size_t w = 0; w < words; ++w) swaps ^= product[words + w] & factor[w];
+  for (std::size_t w = 0; w < 2 * words; ++w) product[w] ^= factor[w];
+  return 2 * std::popcount(swaps);
+}
+
+}  // namespace
 
 Tableau::Tableau(std::size_t qubits)
     : words_((qubits + 63) / 64), bits_(4 * words_ * qubits), phases_(2 * qubits) {
@@ -12,7 +24,6 @@ Tableau::Tableau(std::size_t qubits)
 
 void Tableau::apply(const Gate& gate, std::span<const std::uint32_t> qubits) {
   const auto length = 2 * words_;
-  const auto words = words_;
   scratch_.resize(2 * widest_box * length);
   std::array<unsigned, 2 * widest_box> phases{};
   std::array<bool, 2 * widest_box> changes{};
@@ -28,11 +39,7 @@ void Tableau::apply(const Gate& gate, std::span<const std::uint32_t> qubits) {
       const auto number = std::size_t{2} * qubits[j / 2] + j % 2;
       phases[i] += phases_[number];
       if (!changes[i]) continue;
-      const auto* const factor = row(number);
-      std::uint64_t swaps = 0;
-      for (std::size_t w = 0; w < words; ++w) swaps ^= product[words + w] & factor[w];
-      for (std::size_t w = 0; w < length; ++w) product[w] ^= factor[w];
-      phases[i] += 2 * std::popcount(swaps);
+      phases[i] += multiply(product, row(number), words_);
     }
   }
   for (std::size_t i = 0; i < 2 * qubits.size(); ++i) {
@@ -92,6 +99,22 @@ bool Tableau::measure(std::uint32_t qubit) {
     phases_[number] = (phases_[number] + b_phase + 2 * std::popcount(z_on_x) + (against_b ? 2 : 0)) % 4;
   }
   return false;
+}
+
+int Tableau::mean(std::span<const std::pair<std::uint32_t, Pauli>> product) const {
+  std::vector<std::uint64_t> before(2 * words_);
+  unsigned phase = 0;
+  for (const auto& [qubit, pauli] : product) {
+    phase += pauli.phase;
+    for (const std::size_t half : {0, 1}) {
+      if ((half == 0 ? pauli.x : pauli.z) == 0) continue;
+      const auto number = std::size_t{2} * qubit + half;
+      phase += phases_[number] + multiply(before.data(), bits_.data() + 2 * words_ * number, words_);
+    }
+  }
+  if (std::any_of(before.data(), before.data() + words_, [](std::uint64_t word) { return word != 0; }))
+    return 0;
+  return phase % 4 == 0 ? 1 : -1;
 }
 
 void Tableau::reset(std::uint32_t qubit) {

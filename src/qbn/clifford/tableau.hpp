@@ -22,6 +22,8 @@ class Tableau {
   /// Measures Z. An outcome that is not certain is 0.
   bool measure(std::uint32_t qubit);
   void reset(std::uint32_t qubit);
+  /// The mean of a product of Paulis on one qubit each: 1, -1 or 0.
+  [[nodiscard]] int mean(std::span<const std::pair<std::uint32_t, Pauli>> product) const;
 
  private:
   /// The bits of X and then those of Z. The X of qubit k has row 2k, and its Z the next.

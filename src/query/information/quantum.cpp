@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/linear/spectral.hpp"
 #include "engine/precision/big_matrix.hpp"
@@ -26,6 +27,9 @@ Approximation rough_entropy(Inquiry& inquiry, const EntropyTerm& term) {
   const Qbn& net = inquiry.subject.qbn();
   Engine& engine = inquiry.subject.engine;
   const Question& question = inquiry.question;
+  if (const auto bits =
+          term.classical.empty() ? engine.stabilizer_entropy(net, question, term.quantum) : std::nullopt)
+    return {{*bits * std::numbers::ln2}, {}, {1}};
   auto blocks = engine.gram_matrices(net, question, term.classical, term.quantum);
   const bool is_whole = !blocks;
   if (!blocks) {

@@ -1,0 +1,258 @@
+#include "engine/methods/stabilizer/sampler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/interrupt.hpp"
+
+namespace qpn::engine::stabilizer {
+namespace {
+
+/// A block of samples stays in the first cache.
+constexpr std::size_t block_words = 2048;
+/// The tables of gauges stay in the second cache, if they can.
+constexpr std::size_t most_sum_words = std::size_t{1} << 17U;
+/// Beyond this an error takes more than one event for each time that it happens, and is drawn by itself.
+constexpr double likeliest_error = 0.4;
+
+/// By inversion, for pieces of the mean that are small enough for that to be exact.
+std::size_t poisson(double mean, Random& random) {
+  constexpr double largest_mean = 256;
+  std::size_t count = 0;
+  for (; mean > 0; mean -= largest_mean) {
+    const double part = std::min(mean, largest_mean);
+    double term = std::exp(-part);
+    double rest = random.uniform() - term;
+    for (int k = 1; rest > 0 && term > 0; ++k, ++count) rest -= term *= part / k;
+  }
+  return count;
+}
+
+class RejectingSampler final : public BitSampler {
+ public:
+  RejectingSampler(Sampler sampler, std::size_t width) : sampler_(std::move(sampler)), width_(width) {}
+
+  void draw(std::size_t count, std::uint8_t* rows) override {
+    static_assert(std::endian::native == std::endian::little);
+    const auto words = sampler_.words();
+    const auto bytes = (width_ + 7) / 8;
+    const auto first = width_ / 64;
+    const auto* const end = rows + count * bytes;
+    while (rows != end) {
+      check_interrupt();
+      if (block_.empty()) block_ = sampler_.next_block();
+      const auto* sample = block_.data();
+      for (; sample != block_.data() + block_.size() && rows != end; sample += words) {
+        std::uint64_t wrong = first < words ? sample[first] >> (width_ % 64) : 0;
+        for (auto w = first + 1; w < words; ++w) wrong |= sample[w];
+        if (wrong != 0) continue;
+        // Whole words are quicker to copy, and the next row overwrites what sticks out.
+        if (bytes <= 64 && end - rows >= 64 + 8)
+          for (std::size_t w = 0; 8 * w < bytes; ++w) std::memcpy(rows + 8 * w, sample + w, 8);
+        else
+          std::memcpy(rows, sample, bytes);
+        rows += bytes;
+      }
+      block_ = block_.subspan(sample - block_.data());
+    }
+  }
+
+ private:
+  Sampler sampler_;
+  std::size_t width_;
+  std::span<const std::uint64_t> block_;
+};
+
+}  // namespace
+
+Sampler::Sampler(ParityNetwork network, std::uint64_t seed)
+    : random_(seed),
+      words_(std::max<std::size_t>((network.bits + 63) / 64, 1)),
+      block_bits_(std::bit_width(block_words / words_ | 1U) - 1),
+      block_(words_ << block_bits_),
+      offset_(words_) {
+  for (const auto& word : network.offset.words()) offset_[word.at] = word.bits;
+  add_gauges(std::move(network.gauges), network.bits);
+  auto& errors = network.errors;
+  const auto likely = std::stable_partition(
+      errors.begin(), errors.end(), [](const auto& error) { return error.probability < likeliest_error; });
+  add_errors({errors.begin(), likely});
+  for (auto error = likely; error != errors.end(); ++error) add_choice({&*error, 1});
+  for (const auto& choice : network.choices) add_choice(choice.effects);
+}
+
+void Sampler::add_gauges(std::vector<Flips> gauges, std::uint32_t bits) {
+  Echelon echelon(bits);
+  for (auto& gauge : gauges) echelon.add(std::move(gauge));
+  std::vector<const Flips*> basis;
+  for (const auto& row : echelon.rows())
+    if (!row.empty()) basis.push_back(&row);
+  group_bits_ = 8;
+  while (group_bits_ > 2 && (basis.size() / group_bits_ << group_bits_) * words_ > most_sum_words)
+    group_bits_ /= 2;
+  groups_ = (basis.size() + group_bits_ - 1) / group_bits_;
+  sums_.resize((groups_ << group_bits_) * words_);
+  for (std::size_t entry = 0; entry < groups_ << group_bits_; ++entry) {
+    const auto subset = entry % (std::size_t{1} << group_bits_);
+    if (subset == 0) continue;
+    auto* const sum = sums_.data() + entry * words_;
+    std::copy_n(sums_.data() + (entry & (entry - 1)) * words_, words_, sum);
+    if (const auto gauge = (entry >> group_bits_) * group_bits_ + std::countr_zero(subset);
+        gauge < basis.size())
+      for (const auto& word : basis[gauge]->words()) sum[word.at] ^= word.bits;
+  }
+}
+
+void Sampler::store(const Flips& flips, std::size_t at) {
+  for (const auto& word : flips.words()) {
+    const bool is_last = &word == &flips.words().back();
+    pieces_[at] = {word.bits, word.at, is_last ? 0 : static_cast<std::uint32_t>(pieces_.size())};
+    at = pieces_.size();
+    if (!is_last) pieces_.emplace_back();
+  }
+}
+
+void Sampler::add_errors(std::span<const ParityNetwork::Effect> errors) {
+  pieces_.resize(std::max<std::size_t>(errors.size(), 1));
+  std::vector<double> shares;
+  for (const auto& error : errors) {
+    store(error.flips, shares.size());
+    rate_ += shares.emplace_back(-std::log1p(-2 * error.probability) / 2);
+  }
+  // Vose's way to build the table: each column that is short is filled up from one that is tall.
+  std::vector<std::uint32_t> short_ones;
+  std::vector<std::uint32_t> tall_ones;
+  for (std::uint32_t i = 0; i < shares.size(); ++i) {
+    shares[i] = shares[i] / rate_ * static_cast<double>(shares.size());
+    (shares[i] < 1 ? short_ones : tall_ones).push_back(i);
+    aliases_.push_back({0, i});
+  }
+  while (!short_ones.empty() && !tall_ones.empty()) {
+    const auto low = short_ones.back();
+    const auto high = tall_ones.back();
+    short_ones.pop_back();
+    aliases_[low] = {static_cast<std::uint64_t>(std::max(shares[low], 0.0) * 0x1p63) * 2, high};
+    if ((shares[high] -= 1 - shares[low]) < 1) {
+      tall_ones.pop_back();
+      short_ones.push_back(high);
+    }
+  }
+}
+
+void Sampler::add_choice(std::span<const ParityNetwork::Effect> effects) {
+  Choice choice;
+  double total = 0;
+  for (const auto& effect : effects) {
+    choice.effects.emplace_back(total += effect.probability, pieces_.size());
+    pieces_.emplace_back();
+    store(effect.flips, pieces_.size() - 1);
+  }
+  for (auto& effect : choice.effects) effect.first /= total;
+  choice.rate = -std::log1p(-total);
+  choice.wait = std::floor(-std::log(random_.uniform()) / choice.rate);
+  choices_.push_back(std::move(choice));
+}
+
+double Sampler::cost() const {
+  double events = rate_;
+  for (const auto& choice : choices_) events += 4 * std::min(choice.rate, 1.0);
+  return 5 + 6 * events + static_cast<double>((groups_ + 1) * words_);
+}
+
+inline void Sampler::flip(std::uint64_t* sample, std::uint32_t effect) const {
+  do {
+    const auto& piece = pieces_[effect];
+    sample[piece.word] ^= piece.bits;
+    effect = piece.next;
+  } while (effect != 0);
+}
+
+void Sampler::draw_gauges() {
+  const auto words = words_;
+  const auto bits = group_bits_;
+  const auto groups = groups_;
+  const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
+  auto random = random_;
+  std::vector<const std::uint64_t*> rows(groups);
+  for (auto* sample = block_.data(); sample != block_.data() + block_.size(); sample += words) {
+    std::uint64_t drawn = 0;
+    for (std::size_t group = 0; group < groups; ++group, drawn >>= bits) {
+      if (group * bits % 64 == 0) drawn = random.bits();
+      rows[group] = sums_.data() + ((group << bits) + (drawn & mask)) * words;
+    }
+    // Four words at a time stay in registers.
+    std::size_t w = 0;
+    for (; w + 4 <= words; w += 4) {
+      std::array<std::uint64_t, 4> sum{};
+      for (const auto* const row : rows)
+        for (std::size_t k = 0; k < 4; ++k) sum[k] ^= row[w + k];
+      for (std::size_t k = 0; k < 4; ++k) sample[w + k] ^= sum[k];
+    }
+    for (; w < words; ++w) {
+      std::uint64_t sum = 0;
+      for (const auto* const row : rows) sum ^= row[w];
+      sample[w] ^= sum;
+    }
+  }
+  random_ = random;
+}
+
+void Sampler::draw_errors() {
+  __extension__ using Wide = unsigned __int128;
+  auto random = random_;
+  auto* const block = block_.data();
+  const auto* const aliases = aliases_.data();
+  const auto words = words_;
+  const std::uint64_t columns = aliases_.size();
+  const std::uint64_t last_sample = (std::uint64_t{1} << block_bits_) - 1;
+  // Events are picked a batch ahead of their use, so that their pieces are on their way from memory together.
+  constexpr std::size_t batch = 64;
+  std::array<std::uint32_t, batch> picked{};
+  std::array<std::uint32_t, batch> starts{};
+  for (auto left = poisson(std::ldexp(rate_, static_cast<int>(block_bits_)), random); left > 0;) {
+    const auto count = std::min(left, batch);
+    left -= count;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto drawn = random.bits();
+      const Wide scaled = static_cast<Wide>(drawn & ~last_sample) * columns;
+      const auto column = static_cast<std::uint32_t>(scaled >> 64U);
+      const auto& alias = aliases[column];
+      const std::uint32_t keeps = static_cast<std::uint64_t>(scaled) < alias.threshold ? ~0U : 0U;
+      picked[i] = (column & keeps) | (alias.other & ~keeps);
+      starts[i] = (drawn & last_sample) * words;
+      __builtin_prefetch(&pieces_[picked[i]]);
+    }
+    for (std::size_t i = 0; i < count; ++i) flip(block + starts[i], picked[i]);
+  }
+  random_ = random;
+}
+
+void Sampler::draw_choices() {
+  const double samples = std::ldexp(1.0, static_cast<int>(block_bits_));
+  for (auto& choice : choices_) {
+    for (; choice.wait < samples; choice.wait += 1 + std::floor(-std::log(random_.uniform()) / choice.rate)) {
+      const auto effect = std::ranges::lower_bound(choice.effects, random_.uniform(), {},
+                                                   &std::pair<double, std::uint32_t>::first);
+      flip(block_.data() + static_cast<std::size_t>(choice.wait) * words_, effect->second);
+    }
+    choice.wait -= samples;
+  }
+}
+
+std::span<const std::uint64_t> Sampler::next_block() {
+  std::ranges::copy(offset_, block_.begin());
+  for (auto filled = words_; filled < block_.size(); filled *= 2)
+    std::copy_n(block_.data(), filled, block_.data() + filled);
+  if (groups_ > 0) draw_gauges();
+  draw_errors();
+  draw_choices();
+  return block_;
+}
+
+std::unique_ptr<BitSampler> packed_samples(Sampler sampler, std::size_t width) {
+  return std::make_unique<RejectingSampler>(std::move(sampler), width);
+}
+
+}  // namespace qpn::engine::stabilizer

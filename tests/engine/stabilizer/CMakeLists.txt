@@ -1,0 +1,1 @@
+qpn_tests(stabilizer qpn_api)

@@ -1,0 +1,230 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <numeric>
+#include <random>
+
+#include "api/session.hpp"
+#include "engine/methods/stabilizer/sweep.hpp"
+
+namespace qpn {
+namespace {
+
+/// A file's net, with one engine that takes the stabilizer method wherever it can, and one that never does.
+struct Rivals {
+  Rivals(const std::string& path, const std::string& text)
+      : session({.program = {.loader = [&](const std::string&) { return text; }}}) {
+    session.open(path);
+    REQUIRE_MESSAGE(session.diagnostics.empty(), session.diagnostics.all().front().message);
+    net = session.net("");
+    own.insist_on(Method::stabilizer);
+    other.insist_on(Method::real);
+  }
+
+  Session session;
+  InstancePtr net;
+  std::size_t uses = 0;
+  Engine own{{.explain = [this](const std::string& line) {
+    uses += line.starts_with("method: stabilizers") ? 1 : 0;
+  }}};
+  Engine other{{}};
+};
+
+void check_equal(std::span<const Weight> found, std::span<const Weight> expected) {
+  REQUIRE(found.size() == expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    CHECK(is_zero(found[i]) == is_zero(expected[i]));
+    if (!is_zero(expected[i])) CHECK(to_double(found[i] / expected[i]) == doctest::Approx(1).epsilon(1e-6));
+  }
+}
+
+std::vector<NameId> names(std::size_t first, std::size_t end) {
+  std::vector<NameId> all;
+  for (auto i = first; i < end; ++i) all.emplace_back(NameId(i));
+  return all;
+}
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+  std::size_t below(std::size_t count) { return random_() % count; }
+  const char* pick(std::initializer_list<const char*> items) { return items.begin()[below(items.size())]; }
+
+ private:
+  std::mt19937 random_;
+};
+
+/// Three qubits and six bits, from each kind of box that the method recognizes; and some that it must leave
+/// to the rest.
+std::string random_program(unsigned seed, const char* p, bool has_rotations) {
+  Dice dice(seed);
+  std::string body = "q[0], q[1] = bell_pair(); q[2] ~ state |-i>; M[0] = flip(0.3);";
+  for (std::size_t step = 0, bits = 1; step < 24; ++step) {
+    const auto a = dice.below(3);
+    const auto b = (a + 1 + dice.below(2)) % 3;
+    const auto kind = dice.below(12);
+    std::string statement;
+    if (kind < 3) {
+      statement = dice.pick({"q[{0}] = h(q[{0}]);", "q[{0}] = c_xnyz(q[{0}]);",
+                             "q[{0}] = rz(3 * pi/2, q[{0}]);", "q[{0}] = sx(q[{0}]);"});
+    } else if (kind < 6) {
+      statement = fmt::format("q[{{0}}], q[{{1}}] = {}(q[{{0}}], q[{{1}}]);",
+                              dice.pick({"cx", "cz", "iswap", "ecr", "ycx"}));
+    } else if (kind < 8) {
+      statement =
+          dice.pick({"q[{0}] = depolarize({3}, q[{0}]);", "q[{0}] = pauli_channel({3}, 0, {3} / 3, q[{0}]);",
+                     "q[{0}], q[{1}] = depolarize2({3}, q[{0}], q[{1}]);",
+                     "q[{0}] = bit_flip(1 - {3} / 2 - 1e-3, q[{0}]);",
+                     "q[{0}], q[{1}] = depolarize_register(2, {3}, q[{0}], q[{1}]);",
+                     "q[{0}] ~ qcpt depolarizing_table(2, 0.1) on q[{0}];"});
+    } else if (kind == 8) {
+      statement =
+          dice.pick({"if M[{2}] {{ q[{0}] = y(q[{0}]); }}", "if M[0] == M[{2}] {{ q[{0}] = z(q[{0}]); }}",
+                     "C = flip({3}); B = C and M[0]; if B {{ q[{0}] = x(q[{0}]); }}"});
+    } else if (kind == 9 && has_rotations) {
+      statement = dice.pick({"q[{0}] = t(q[{0}]);", "q[{0}] = rx(0.3, q[{0}]);", "q[{0}] = ry(2, q[{0}]);"});
+    } else if (bits < 3) {
+      statement = dice.pick({"M[{4}] = measure_y(q[{0}]); q[{0}] = plus();",
+                             "M[{4}], q[{0}] ~ instrument [[|+><+|], [|-><-|]] on q[{0}];",
+                             "R = measure(q[{0}]); M[{4}] = readout_error({3}, {3}, R); q[{0}] = zero();"});
+      body += fmt::format(fmt::runtime(statement), a, b, 0, p, bits++);
+      continue;
+    }
+    body += fmt::format(fmt::runtime(statement), a, b, dice.below(bits), p, bits);
+  }
+  for (std::size_t bit = 1; bit < 3; ++bit)
+    if (body.find(fmt::format("M[{}] =", bit)) == std::string::npos &&
+        body.find(fmt::format("M[{}],", bit)) == std::string::npos)
+      body += fmt::format("M[{}] = flip(1/2);", bit);
+  return fmt::format(
+      "import std.gates; import std.noise; import std.native; import std.clifford; var M : bit; var q : "
+      "qubit;"
+      "net random : |- M[0..6] {{ {} M[3] = measure(q[0]); Y = measure_x(q[1]); Z = measure(q[2]); M[4] = Y "
+      "xor M[3]; M[5] = {}; }}",
+      body, seed % 3 == 0 ? "readout_error(0.1, 0.2, Z)" : "not Z");
+}
+
+TEST_CASE("the stabilizer method agrees with contraction, at any size of error") {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    const bool has_rotations = seed % 4 == 3;
+    const auto text = random_program(
+        seed, has_rotations ? "0.01" : std::array{"0.2", "1e-8", "1e-25"}[seed % 4], has_rotations);
+    CAPTURE(text);
+    Rivals rivals("main.qpn", text);
+    const auto& net = rivals.net->qbn();
+    const auto agree = [&](const Question& question, const std::vector<NameId>& open) {
+      check_equal(rivals.own.joint(net, question, open), rivals.other.joint(net, question, open));
+    };
+    agree({}, names(0, 6));
+    CHECK(rivals.uses == 1);
+    const Question question{.observed = {{NameId(1), seed % 2}, {NameId(4), 1}}};
+    agree(question, {NameId(5), NameId(1), NameId(3)});
+    agree({.observed = {{NameId(0), 1}}, .likelihoods = {{NameId(3), {0.1, 0.7}}}, .intervened = {NameId(0)}},
+          names(4, 6));
+    agree({.likelihoods = {{NameId(4), {2, -2}}}}, {});
+    const auto found = rivals.own.marginals(net, question, names(0, 6));
+    const auto expected = rivals.other.marginals(net, question, names(0, 6));
+    check_equal({&found.evidence, 1}, {&expected.evidence, 1});
+    for (std::size_t i = 0; i < expected.posteriors.size(); ++i)
+      check_equal(found.posteriors.at(i), expected.posteriors[i]);
+  }
+}
+
+TEST_CASE("a box that is only nearly of the right kind is left to the other methods") {
+  for (const auto* const box :
+       {"amplitude_damp(1e-20, q)", "reset_error(1e-20, q)", "u(1e-9, 1, 2, q)", "rx(1e-12, q)"}) {
+    CAPTURE(std::string(box));
+    Rivals rivals("main.qpn", fmt::format("import std.gates; import std.noise; var M : bit;"
+                                          "net n : |- M {{ q = x(zero()); M = measure({}); }}",
+                                          box));
+    const auto& net = rivals.net->qbn();
+    const auto found = rivals.own.joint(net, {}, names(0, 1));
+    CHECK(!is_zero(found[0]));
+    check_equal(found, rivals.other.joint(net, {}, names(0, 1)));
+  }
+}
+
+TEST_CASE("samples follow the joint distribution, with and without evidence") {
+  constexpr std::size_t count = 4000;
+  for (unsigned seed = 1; seed < 12; seed += 3) {
+    Rivals rivals("main.qpn", random_program(seed, "0.2", false));
+    const auto& net = rivals.net->qbn();
+    for (const auto& question : {Question(), Question{.observed = {{NameId(4), 1}, {NameId(0), 0}}}}) {
+      const auto joint = rivals.other.joint(net, question, names(1, 6));
+      const auto samples = rivals.own.sample(net, question, names(1, 6), count, seed);
+      std::vector<double> counts(joint.size());
+      for (auto bit = samples.values.begin(); bit != samples.values.end(); bit += 5)
+        ++counts[std::accumulate(bit, bit + 5, 0U,
+                                 [](unsigned row, unsigned value) { return 2 * row + value; })];
+      for (std::size_t i = 0; i < joint.size(); ++i) {
+        const double expected = count * to_double(joint[i] / samples.evidence);
+        CHECK(std::abs(counts[i] - expected) <= 5 * std::sqrt(expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("a sweep that takes several passes agrees with a plain convolution") {
+  using namespace engine::stabilizer;
+  constexpr std::uint32_t bits = 17;
+  for (const auto& [asked, scale] : {std::pair{17U, 1.0}, {2U, 1.0}, {1U, 1e-150}}) {
+    Dice dice(asked);
+    NetworkWriter writer(bits);
+    std::vector<long double> table(std::size_t{1} << bits);
+    table[0] = 1;
+    for (std::uint32_t error = 0; error < 26; ++error) {
+      std::array<Flips, 2> sets;
+      std::array<std::size_t, 2> masks{};
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::uint32_t bit = i == 0 ? error % bits : dice.below(bits);
+        sets[i / 6].toggle(bit);
+        masks[i / 6] ^= std::size_t{1} << (bits - 1 - bit);
+      }
+      const double p = scale * 0.01 * (error + 1);
+      const double other = error % 8 == 0 ? scale * 0.05 : 0;
+      std::vector<NetworkWriter::Outcome> outcomes{{0, 1 - p - other}, {1, p}};
+      if (other > 0) outcomes.push_back({2, other});
+      writer.add_choice(std::array<const Flips*, 2>{sets.data(), &sets[1]}, outcomes);
+      const auto old = table;
+      const auto* const from = old.data();
+      auto* const to = table.data();
+      for (std::size_t i = 0; i >> bits == 0; ++i)
+        to[i] = (1 - p - other) * from[i] + p * from[i ^ masks[0]] + other * from[i ^ masks[1]];
+    }
+    // All bits that are not asked for must be 0, but for the last.
+    if (asked < bits) writer.network.offset.toggle(bits - 1);
+    const auto found = sweep(plan_sweep(writer.network, asked, bits).value()).value_or(ParityTable());
+    double worst = 0;
+    for (std::size_t i = 0; i < found.weights.size(); ++i) {
+      const auto expected = table[i << (bits - asked) | (asked < bits ? 1 : 0)];
+      const auto weight =
+          std::ldexp(static_cast<long double>(found.weights[i]), static_cast<int>(found.exponent));
+      if (weight != expected) worst = std::max(worst, static_cast<double>(std::abs(weight / expected - 1)));
+    }
+    CHECK(!found.weights.empty());
+    CHECK(worst < 1e-12);
+  }
+}
+
+TEST_CASE("wide nets are answered, with their closed forms") {
+  // A ring of 130 qubits in a graph state. Each stabilizer has an X and two Zs.
+  Rivals ring("main.qpn", R"(var q : qubit; const n = 130;
+    net ring : |- q[0..n] { q[0..n] = plus(); for i in 0..n { q[i], q[(i + 1) % n] = cz(q[i], q[(i + 1) % n]); } })");
+  const auto& state = ring.net->qbn();
+  CHECK(ring.own.stabilizer_entropy(state, {}, names(10, 80)) == 2);
+  const Matrix x(2, 2, {0, 1, 1, 0});
+  const Matrix z(2, 2, {1, 0, 0, -1});
+  const Observable sum{
+      {{3, {{{NameId(63)}, z}, {{NameId(64)}, -1.0 * x}, {{NameId(65)}, z}}}, {1, {{{NameId(5)}, x}}}}};
+  CHECK(to_double(ring.own.stabilizer_mean(state, {}, sum).value()) == -3);
+
+  // Each of 200 rounds flips the first qubit with probability 0.4, which leaves its parity a mean of 0.2^200.
+  Rivals flips("c.stim", "REPEAT 200 {\nX_ERROR(0.4) 0\nCX 0 1\nMR 1\n}");
+  const auto mean = flips.own.joint(flips.net->qbn(), {.likelihoods = {{NameId(199), {1, -1}}}}, {});
+  CHECK(log_of(mean[0]) == doctest::Approx(200 * std::log(0.2)));
+  const auto all = flips.own.marginals(flips.net->qbn(), {}, names(0, 200));
+  CHECK(to_double(all.posteriors[2][1]) == doctest::Approx((1 - 0.008) / 2));
+}
+
+}  // namespace
+}  // namespace qpn
