@@ -130,11 +130,14 @@ void spread_rows(std::span<const NameId> listed, std::span<const NameId> distinc
   }
 }
 
-Inquiry::Inquiry(Subject& queried, std::span<const Expr> conditions, const Scope& scope, bool allows_quantum)
+Inquiry::Inquiry(Subject& queried, std::span<const std::span<const Expr>> groups, const Scope& scope,
+                 bool allows_quantum)
     : subject(queried) {
   constexpr std::size_t steps_per_form = 100;
   Work::spend(steps_per_form);
-  if (!conditions.empty()) span_ = conditions.front().span.through(conditions.back().span);
+  for (const auto conditions : groups)
+    if (!conditions.empty())
+      span_ = (span_.known() ? span_ : conditions.front().span).through(conditions.back().span);
   for (const auto input : subject.net->component->inputs)
     if (subject.variable(input).sort.is_quantum())
       throw Error(Code::query,
@@ -144,7 +147,10 @@ Inquiry::Inquiry(Subject& queried, std::span<const Expr> conditions, const Scope
   question.observed = subject.standing_evidence;
   note_assumptions({}, true);
   std::vector<Item> events;
-  for (const auto& condition : conditions) add_condition(condition, scope, events);
+  for (const auto conditions : groups) {
+    for (const auto& condition : conditions) add_condition(condition, scope, events);
+    group_ends.push_back(given.size());
+  }
   if (!allows_quantum) require_classical(subject, given, span_);
   check_inputs(span_);
   for (const auto& event : events) {

@@ -28,7 +28,11 @@ class Inquiry {
   /// Throws unless the net has no quantum input, and each classical one is among the conditions.
   /// Only `H` and `I` allow bare quantum conditions.
   Inquiry(Subject& queried, std::span<const syntax::Expr> conditions, const Scope& scope,
-          bool allows_quantum = false);
+          bool allows_quantum = false)
+      : Inquiry(queried, std::span(&conditions, 1), scope, allows_quantum) {}
+  /// The same with the conditions of several groups.
+  Inquiry(Subject& queried, std::span<const std::span<const syntax::Expr>> groups, const Scope& scope,
+          bool allows_quantum);
 
   /// Adds the boxes that compute a value.
   Derived derive(const Value& value);
@@ -58,6 +62,8 @@ class Inquiry {
   Question question;
   /// The bare conditions.
   std::vector<NameId> given;
+  /// Where those of each group end.
+  std::vector<std::size_t> group_ends;
   /// The place of a bare condition that is an input or a `do`, if there is one.
   Span free_condition;
 

@@ -1,4 +1,5 @@
 #include "query/runner.hpp"
+#include "query/bound/bound.hpp"
 
 #include <fmt/format.h>
 
@@ -180,6 +181,14 @@ void Runner::check_claim(const Assert& claim, const Scope& scope, bool evaluates
 }
 
 void Runner::search(const Search& search, const Scope& scope, const Sink& sink) {
+  if (search.goal == Search::Goal::bound) {
+    const bool solves = sink && !engine_.settings().plan_only;
+    auto found = run_bound(search, scope, program_, engine_, random_, solves);
+    if (!solves) return;
+    sink(labelled(std::move(found.result), *found.net, search.objective.span));
+    for (const auto& inner : search.body) walk(inner, found.scope, sink);
+    return;
+  }
   const Searcher searcher(search, scope);
   if (!sink || engine_.settings().plan_only) {
     program_.instantiate(search.net, searcher.at(searcher.start()));

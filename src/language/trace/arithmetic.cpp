@@ -48,6 +48,7 @@ class Sum : public Block {
   }
 
   [[nodiscard]] bool is_doubtful() const override { return is_doubtful_; }
+  [[nodiscard]] bool is_affine(const std::vector<bool>& /*varies*/) const override { return true; }
 
  private:
   static double size_of(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
@@ -111,6 +112,12 @@ class Product : public Block {
         }
       }
     }
+  }
+
+  [[nodiscard]] bool is_affine(const std::vector<bool>& varies) const override {
+    const auto is_varying = [&](Register source) -> bool { return varies[source]; };
+    return std::ranges::none_of(left_sources(), is_varying) ||
+           std::ranges::none_of(right_sources(), is_varying);
   }
 
  private:

@@ -100,7 +100,7 @@ Term Tape::complex_input(std::size_t position) {
 void Tape::pin(Register source) {
   is_pinned_.resize(values_.size());
   if (!is_pinned_[source]) record(Op::pin, term(source));
-  is_pinned_[source] = true;
+  if (!Precondition::is_open()) is_pinned_[source] = true;
 }
 
 std::size_t Tape::result_count(const Instruction& instruction) const {
@@ -158,7 +158,7 @@ Verdict Tape::replay(std::span<const double> point, Replay replay) {
   Complex* const values = values_.data();
   const bool checks = replay != Replay::off_branch_points && replay != Replay::normalization;
   const auto code = std::span(code_).subspan(replay == Replay::shaken ? first_answer_ : 0);
-  for (const auto& [scalar, a, b, result, is_live] : code) {
+  for (const auto& [scalar, a, b, result, is_live, is_precondition] : code) {
     if (scalar.op == Op::block) {
       auto& block = *blocks_[a];
       const auto verdict = block.forward(values_, {values + result, block.output_count}, replay);
@@ -247,7 +247,7 @@ std::optional<std::vector<Jet>> Tape::push_forward(std::size_t input, double ste
   const auto moves = [&](Register at) { return jets[at] != Jet() || nearby[at] != values_[at]; };
   const bool has_stepped = nearby.data() != values_.data();
   for (const auto& instruction : code_) {
-    const auto& [scalar, a, b, result, is_live] = instruction;
+    const auto& [scalar, a, b, result, is_live, is_precondition] = instruction;
     if (!is_live) continue;
     bool rough = false;
     if (scalar.op == Op::block) {

@@ -91,6 +91,8 @@ class Block {
   virtual void add_noise(std::span<const Complex> /*output_adjoints*/, Adjoints /*adjoints*/) {}
   /// Whether `backward` is only an estimate, and there is no `push_forward`.
   [[nodiscard]] virtual bool is_estimated() const { return false; }
+  /// Whether the outputs are affine in the inputs, given which registers vary.
+  [[nodiscard]] virtual bool is_affine(const std::vector<bool>& /*varies*/) const { return false; }
   /// As `Tape::cost`. The default suits a few operations for each number.
   [[nodiscard]] virtual double cost() const { return 40 * static_cast<double>(inputs.size() + output_count); }
 
@@ -99,6 +101,20 @@ class Block {
   std::size_t output_count = 0;
   bool has_real_outputs = false;
   enum class Role : std::uint8_t { computes, checks_table, asks_engine } role = Role::computes;
+};
+
+/// While one lives, this thread's guards are those of a precondition. They say where an expression is
+/// defined, and do not choose its value.
+class Precondition {
+ public:
+  Precondition() { ++depth_; }
+  Precondition(const Precondition&) = delete;
+  Precondition& operator=(const Precondition&) = delete;
+  ~Precondition() { --depth_; }
+  static bool is_open() { return depth_ > 0; }
+
+ private:
+  static inline thread_local std::size_t depth_ = 0;
 };
 
 class Tape {
@@ -126,6 +142,8 @@ class Tape {
 
   // Replaying
   Verdict replay(std::span<const double> point, Replay replay = Replay::strict);
+  /// The same for an affine tape, which needs no checks and only what its outputs depend on.
+  void replay_outputs(std::span<const double> point);
   [[nodiscard]] std::span<const Complex> values() const { return values_; }
   [[nodiscard]] std::span<const Term> outputs() const { return outputs_; }
   void read_outputs(std::vector<Complex>& outputs) const;
@@ -144,6 +162,9 @@ class Tape {
   /// For each input, whether it reaches a place that is not smooth at this point, or a guard that is tied.
   [[nodiscard]] std::vector<bool> inputs_at_kinks() const;
   [[nodiscard]] std::vector<bool> pinned_inputs() const;
+  /// The first operation or guard that keeps the outputs from being affine in the inputs wherever they are
+  /// defined.
+  [[nodiscard]] std::optional<Op> first_nonlinear() const;
   [[nodiscard]] bool is_at_branch_point() const;
   /// Whether a root that is at its branch point is no longer real in these nearby `values()`.
   [[nodiscard]] bool has_imaginary_root(std::span<const Complex> nearby) const;
@@ -162,6 +183,7 @@ class Tape {
     Register result;
     /// Whether an output of the tape depends on it.
     bool is_live = false;
+    bool is_precondition = Precondition::is_open();
   };
 
   /// Runs backwards from `adjoints_`. `visit(block, its first output)` says whether a block takes its usual

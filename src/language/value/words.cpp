@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "language/resolve/messages.hpp"
+#include "language/trace/tape.hpp"
 #include "language/value/builtins.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/evaluator.hpp"
@@ -168,7 +169,10 @@ Value Evaluator::requirement(const Expr& expr, const Scope& scope) {
       throw std::move(error).related(expr.span, std::string(unmet_here));
     }
   };
-  const auto holds = truth(call.arguments[0], scope);
+  const auto holds = [&] {
+    const tracing::Precondition only_checks;
+    return truth(call.arguments[0], scope);
+  }();
   return holds.is_symbolic() ? by_cases(holds, result) : result(holds);
 }
 

@@ -45,7 +45,6 @@ Result optimum_of(const std::string& kind, std::span<const Setting> unknowns, do
 Searcher::Searcher(const Search& search, Scope scope) : search_(search), scope_(std::move(scope)) {
   constexpr std::size_t most_parameters = 200;
   if (search.goal == Search::Goal::fit) not_built(search.net.span, "a fit");
-  if (search.goal == Search::Goal::bound) not_built(search.net.span, "a bound");
   if (!search.constraints.empty()) not_built(search.constraints[0].span, "a search with constraints");
   if (!search.options.empty()) not_built(search.options[0].name.span, "a search with options");
   Evaluator evaluator;
