@@ -84,6 +84,9 @@ class ProofNet {
   /// Makes these edges the net's conclusions.
   void conclude(std::vector<EdgeId> conclusions);
 
+  void set_table(LinkId box, std::shared_ptr<const Table> table) {
+    tables_[links_[index(box)].contents] = std::move(table);
+  }
   /// Gives `edge` the target of `replaced`, or its place among the conclusions.
   void redirect(EdgeId edge, EdgeId replaced);
   /// Turns a link that has two premises into a cut on these edges.

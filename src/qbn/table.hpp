@@ -84,6 +84,11 @@ struct Table {
   /// Whether it gives a classical name its value from the branch that ran. Its last two classical inputs are
   /// then that same name within the branches, so an intervention on the name reaches their readers too.
   bool is_join = false;
+  /// Whether it was written as a `cpt`, so that `tables` makes it unknown. It then holds probabilities.
+  bool is_cpt = false;
+  /// Whether its doubles are its definition, as in a box that a search found, and not the rounding of
+  /// anything.
+  bool is_exact = false;
 };
 using TablePtr = std::shared_ptr<const Table>;
 

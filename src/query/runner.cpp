@@ -7,7 +7,7 @@
 #include "language/value/convert.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
-#include "query/search/searches.hpp"
+#include "query/fit/fit.hpp"
 #include "query/semantics.hpp"
 
 namespace qpn {
@@ -181,6 +181,8 @@ void Runner::check_claim(const Assert& claim, const Scope& scope, bool evaluates
 }
 
 void Runner::search(const Search& search, const Scope& scope, const Sink& sink) {
+  // What an earlier round of a loop has traced has other boxes and tables.
+  const ScopedValue own_traces(swept_, {});
   if (search.goal == Search::Goal::bound) {
     const bool solves = sink && !engine_.settings().plan_only;
     auto found = run_bound(search, scope, program_, engine_, random_, solves);
@@ -189,18 +191,22 @@ void Runner::search(const Search& search, const Scope& scope, const Sink& sink) 
     for (const auto& inner : search.body) walk(inner, found.scope, sink);
     return;
   }
-  const Searcher searcher(search, scope);
-  if (!sink || engine_.settings().plan_only) {
-    program_.instantiate(search.net, searcher.at(searcher.start()));
-    return;
-  }
-  const auto evaluate = [&](const Expr& expr, const Scope& at) {
-    Work::reset();
-    return subject(search.net, at).value(expr, at);
+  const SearchHost host{program_, engine_, search_seed_,
+                        [this](const NetRef& net, const Scope& at) -> Subject& { return subject(net, at); }};
+  const auto run = [&](auto&& searcher) {
+    return sink && !engine_.settings().plan_only ? std::optional(searcher.run()) : std::nullopt;
   };
-  auto [optimum, found] = searcher.run(evaluate, program_, search_seed_);
-  sink(labelled(std::move(optimum), *program_.instantiate(search.net, found), search.objective.span));
-  for (const auto& inner : search.body) walk(inner, found, sink);
+  auto found = search.goal == Search::Goal::fit ? run(Fitter(search, scope, host))
+                                                : run(Searcher(search, scope, host));
+  if (!found) return;
+  const Program::Substitution substitution(program_, found->tables ? &*found->tables : nullptr);
+  {
+    const Finishing finishing(found->optimum.ending);
+    const auto net = program_.instantiate(search.net, with_settings(found->scope, found->first_term));
+    sink(labelled(result_of(found->optimum), *net, search.objective.span));
+  }
+  if (found->optimum.ending == optimize::Found::Ending::interrupted) throw Interrupted();
+  for (const auto& inner : search.body) walk(inner, found->scope, sink);
 }
 
 }  // namespace qpn

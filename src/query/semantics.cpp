@@ -79,17 +79,6 @@ Items factor_of(const Qbn& net, const Axes& axes, Engine& engine, Digits digits)
   return items;
 }
 
-/// The whole map, with passed-through and unread names too.
-Items map_of(const Instance& instance, Engine& engine) {
-  const auto& net = instance.qbn();
-  Axes axes;
-  for (const auto name : net.inputs)
-    (net.names[index(name)].sort.is_quantum() ? axes.quantum_in : axes.classical).push_back(name);
-  for (const auto name : net.outputs)
-    (net.names[index(name)].sort.is_quantum() ? axes.quantum_out : axes.classical).push_back(name);
-  return factor_of(net, axes, engine, Digits::any);
-}
-
 /// The sum of the sizes of the eigenvalues of a Hermitian matrix; or a bound on it, if that is under
 /// `negligible`.
 double trace_norm(const Matrix& matrix, double negligible) {
@@ -145,13 +134,28 @@ Result overview(Subject& subject) {
   return result;
 }
 
-std::optional<std::string> difference(const Instance& a, const Instance& b, Engine& engine) {
+Items whole_map(const Instance& instance, Engine& engine) {
+  const auto& net = instance.qbn();
+  Axes axes;
+  for (const auto name : net.inputs)
+    (net.names[index(name)].sort.is_quantum() ? axes.quantum_in : axes.classical).push_back(name);
+  for (const auto name : net.outputs)
+    (net.names[index(name)].sort.is_quantum() ? axes.quantum_out : axes.classical).push_back(name);
+  return factor_of(net, axes, engine, Digits::any);
+}
+
+std::optional<std::string> difference(const Signature& a, const Signature& b) {
   for (const auto side : {&Signature::inputs, &Signature::outputs})
-    if (!std::ranges::equal(a.signature.*side, b.signature.*side, {}, &Variable::sort, &Variable::sort))
+    if (!std::ranges::equal(a.*side, b.*side, {}, &Variable::sort, &Variable::sort))
       return fmt::format("their {} have the sorts {} and {}",
-                         side == &Signature::inputs ? "inputs" : "outputs", sorts_text(a.signature.*side),
-                         sorts_text(b.signature.*side));
-  const auto first = map_of(a, engine), second = map_of(b, engine);
+                         side == &Signature::inputs ? "inputs" : "outputs", sorts_text(a.*side),
+                         sorts_text(b.*side));
+  return std::nullopt;
+}
+
+std::optional<std::string> difference(const Instance& a, const Instance& b, Engine& engine) {
+  if (auto how = difference(a.signature, b.signature)) return how;
+  const auto first = whole_map(a, engine), second = whole_map(b, engine);
   std::size_t inputs = 1;
   double dimension = 1;
   for (const Variable& input : a.signature.inputs) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/ids.hpp"
+#include "language/elaborate/cpts.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
 
@@ -189,12 +190,20 @@ std::vector<Use> Bindings::uses(std::span<const Named> reads, std::span<const Ar
 void Bindings::add_box(TablePtr table, std::span<const Named> reads, std::span<const Argument> inputs,
                        std::span<const BindingId> outputs, Span span) {
   const auto used = uses(reads, inputs, span);
+  if (cpts != nullptr && table->is_cpt) {
+    std::vector<Variable> taken, made;
+    for (const auto read : reads) taken.push_back(variable(BindingId(read.id)));
+    for (const auto& input : inputs) taken.push_back(variable(resolve(input)));
+    for (const auto output : outputs) made.push_back(variable(output));
+    table = cpts->replace(span, table, taken, made);
+  }
   builder_.box(std::move(table), used, wires(outputs), span);
 }
 
 void Bindings::add_call(ComponentPtr callee, std::span<const Argument> inputs,
                         std::span<const BindingId> outputs, Span span) {
   const auto used = uses({}, inputs, span);
+  if (cpts != nullptr && callee->body.box_count() == 1) callee = cpts->replace(nullptr, span, callee);
   builder_.call(std::move(callee), used, wires(outputs), span);
 }
 

@@ -66,6 +66,8 @@ class Bindings : public RowNames {
   /// After an error, keeps the uses of what a statement would have bound from being further errors.
   void abandon(const Target& target);
   void abandon(const syntax::Statement& statement);
+  /// If set, says what stands for the tables of statements.
+  Cpts* cpts = nullptr;
   /// If set, is told each name that is bound, with the binding that it had.
   std::function<void(const Name&, std::optional<BindingId>)> on_bind;
 

@@ -6,6 +6,7 @@
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "language/elaborate/bodies.hpp"
+#include "language/elaborate/cpts.hpp"
 #include "language/elaborate/imported_model.hpp"
 #include "language/elaborate/program.hpp"
 #include "language/resolve/messages.hpp"
@@ -86,9 +87,12 @@ Value Program::argument(const Callee& callee, std::size_t position, const Expr& 
                           callee.declaration->syntax->parameters[position].name.text.text()));
 }
 
-InstancePtr Program::instantiate(const NetRef& net, const Scope& scope) {
+InstancePtr Program::instantiate(const NetRef& net, const Scope& scope, Span caller) {
   Evaluator evaluator;
-  return instantiate(net.name, net.arguments, net.span, evaluator, scope);
+  const auto instance = instantiate(net.name, net.arguments, net.span, evaluator, scope);
+  // A box with parameters is a table where it is called: here by a link of a proof, or by a question.
+  return cpts_ != nullptr && instance->table ? cpts_->replace(instance->declaration, caller, instance)
+                                             : instance;
 }
 
 InstancePtr Program::instantiate(const Identifier& name, std::span<const Expr> arguments, Span span,
@@ -108,7 +112,7 @@ InstancePtr Program::instantiate(const Identifier& name, std::span<const Expr> a
 InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> arguments, Span call) {
   if (callee.given) return callee.given;
   const auto& declaration = *callee.declaration;
-  if (declaration.plain) return declaration.plain;
+  if (declaration.plain && cpts_ == nullptr) return declaration.plain;
   // A sweep or a search asks for instances without end. Those in use stay alive through their callers.
   constexpr std::size_t most_weight = 2'000'000, weight_per_instance = 50;
   Use use{&declaration, {arguments.begin(), arguments.end()}};
@@ -120,12 +124,14 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
     std::erase_if(instances_, [](const auto& entry) { return entry.second != nullptr; });
     instance_weight_ = 0;
   }
-  auto instance = check(declaration, arguments, call);
+  auto instance = declaration.syntax != nullptr ? check(declaration, arguments, call) : declaration.plain;
+  if (instance && cpts_ != nullptr && (arguments.empty() || !instance->table))
+    instance = cpts_->replace(&declaration, {}, instance);
   if (instance) {
     instance->declaration = &declaration;
     instance->arguments = use.arguments;
   }
-  if (instance && arguments.empty()) return declaration.plain = instance;
+  if (instance && arguments.empty() && cpts_ == nullptr) return declaration.plain = instance;
   instances_.emplace(std::move(use), instance);
   if (!instance) throw AlreadyReported();
   instance_weight_ += weight_per_instance + instance->component->unrolled_links;

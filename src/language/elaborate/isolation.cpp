@@ -1,7 +1,9 @@
-// What tracing needs of a program: instances that are forgotten afterwards, and constants that vary.
+// What tracing needs of a program: instances that are forgotten afterwards, and constants and tables that
+// vary.
 
 #include <algorithm>
 
+#include "language/elaborate/cpts.hpp"
 #include "language/elaborate/program.hpp"
 
 namespace qpn {
@@ -11,7 +13,19 @@ Program::Isolation::Isolation(Program& program)
       gathering_(program.diagnostics, &diagnostics),
       instances_(program.instances_, {}),
       weight_(program.instance_weight_, 0),
-      keeping_(program.keeps_instances_, true) {}
+      keeping_(program.keeps_instances_, true) {
+  // The numbers of those tables belong to the tape that is being recorded, and another would take them for
+  // its own.
+  if (program.cpts_ != nullptr && program.cpts_->is_traced())
+    throw Error(Code::query, "`derivative` cannot be used in a search for `tables`")
+        .hint("make the tables unknown boxes, and pass them to `net` parameters");
+}
+
+Program::Substitution::Substitution(Program& program, Cpts* cpts) {
+  if (cpts == nullptr) return;
+  cpts_.emplace(program.cpts_, cpts);
+  instances_.emplace(program.instances_, decltype(program.instances_)());
+}
 
 Program::Replacement::Replacement(Program& program, const Definition* constant, const Value& value) {
   if (constant == nullptr) return;

@@ -26,7 +26,9 @@ class NetBody {
       : diagnostics_(*program.diagnostics),
         heading_(heading),
         bindings_(heading, body, diagnostics_),
-        calls_(program, bindings_, feed_forward_, evaluator_) {}
+        calls_(program, bindings_, feed_forward_, evaluator_) {
+    bindings_.cpts = program.cpts();
+  }
 
   Built run(const Block& body) {
     try {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "base/loader.hpp"
 #include "base/scoped_value.hpp"
@@ -13,6 +14,8 @@
 #include "read/import/import.hpp"
 
 namespace qpn {
+
+class Cpts;
 
 /// Is told the sort of a name, or the formula of an edge, at each place where one is written.
 using Observer = std::function<void(Span, const std::string& type)>;
@@ -67,12 +70,16 @@ class Program {
                  const Scope& scope);
   /// Checks the net for these arguments, once. `call` is where the user asks for it.
   InstancePtr instantiate(const Callee& callee, std::span<const Value> arguments, Span call);
-  InstancePtr instantiate(const syntax::NetRef& net, const Scope& scope);
+  /// `caller` is the link of a proof that names the net, if one does.
+  InstancePtr instantiate(const syntax::NetRef& net, const Scope& scope, Span caller = {});
   /// The callee's signature without its body, where an argument that is not needed may be `Undefined`.
   [[nodiscard]] static Signature signature(const Callee& callee, std::span<const Value> arguments);
 
   class Isolation;
   class Replacement;
+  class Substitution;
+  /// That of the `Substitution` in force, or null.
+  [[nodiscard]] Cpts* cpts() const { return cpts_; }
 
   /// The nets that failed with a `cycle` error, which can still be drawn.
   [[nodiscard]] const std::vector<ComponentPtr>& cyclic_nets() const { return cyclic_; }
@@ -129,6 +136,7 @@ class Program {
   bool keeps_instances_ = false;
   std::vector<ComponentPtr> cyclic_;
   std::recursive_mutex tracing_;
+  Cpts* cpts_ = nullptr;
 };
 
 /// While it lives, this thread has the program to itself. The instances made meanwhile are forgotten
@@ -154,6 +162,16 @@ class Program::Replacement {
  private:
   std::deque<ScopedValue<std::optional<Value>>> values_;
   std::deque<ScopedValue<InstancePtr>> nets_;
+};
+
+/// While it lives, nets are made afresh, with other tables for their `cpt`s. With null, it does nothing.
+class Program::Substitution {
+ public:
+  Substitution(Program& program, Cpts* cpts);
+
+ private:
+  std::optional<ScopedValue<Cpts*>> cpts_;
+  std::optional<ScopedValue<std::unordered_map<Use, InstancePtr, Hash>>> instances_;
 };
 
 /// The title that a net has with `now(argument)` for each of its arguments, and for those of the nets among

@@ -171,7 +171,7 @@ class ProofBody {
   }
 
   std::vector<EdgeId> call(const ProofLink& link) {
-    const auto callee = program_.instantiate(*link.net, heading_.scope);
+    const auto callee = program_.instantiate(*link.net, heading_.scope, link.span);
     auto variables = callee->sequent().names;
     if (link.renaming) {
       std::vector<Span> places;

@@ -105,6 +105,7 @@ void merge_sources(Table& merged, std::span<const TablePtr> variants, std::size_
 TableWriter::TableWriter(BoxKind kind, Span kind_span, Span expr_span, std::span<const Variable> inputs,
                          std::vector<Variable> outputs)
     : kind_(kind), span_(expr_span), outputs_(std::move(outputs)) {
+  table_.is_cpt = kind == BoxKind::cpt;
   auto& shape = table_.shape;
   for (const auto& input : inputs)
     if (input.sort.is_quantum()) shape.add_input(input.sort);
@@ -345,6 +346,7 @@ Table merge_tables(std::span<const Named> reads, std::span<const TablePtr> varia
 
   for (const auto& table : variants) {
     if (table) merged.is_join = table->is_join;
+    if (table) merged.is_cpt = table->is_cpt && std::holds_alternative<Probabilities>(merged.entries);
     if (table) merged.title = table->title.substr(0, table->title.find('('));
     for (std::size_t row = 0; row < shape.rows(); ++row) {
       if (!table) {

@@ -103,7 +103,12 @@ class Descent {
         break;
       }
     }
-    bounds_ = problem_.coordinates;
+    for (std::size_t i = 0; i < problem_.plain_count; ++i) forget_wall(i);
+  }
+
+  void forget_wall(std::size_t i) {
+    bounds_[i].low = problem_.coordinates[i].low;
+    bounds_[i].high = problem_.coordinates[i].high;
   }
 
   /// Shortens the unit of each number along which the function curves sharply. A time in seconds beside an
@@ -146,8 +151,7 @@ class Descent {
         trial_[i] = at;
         return merit_.value(trial_).has_value();
       };
-      bounds_[i].low = problem_.coordinates[i].low;
-      bounds_[i].high = problem_.coordinates[i].high;
+      forget_wall(i);
       double inside = point_[i];
       double outside = bounds_[i].clamp(inside - std::copysign(radius_ * bounds_[i].scale, gradient_[i]));
       if (gradient_[i] != 0 && !is_defined(outside)) {

@@ -142,6 +142,19 @@ class Lagrangian {
   Candidate below_, above_;
 };
 
+/// Leaves each number that plays no part as it was before, where methods that take no gradient have moved it.
+void restore_idle_numbers(const Problem& problem, Objective& objective, const Point& before,
+                          Candidate& found) {
+  if (found.point.empty() || !objective.has_gradient() || objective.evaluate(found.point) == nullptr) return;
+  Point gradient(before.size()), restored = found.point;
+  objective.gradient(1, Point(problem.is_equation.size(), 1), gradient);
+  for (std::size_t i = 0; i < problem.plain_count; ++i)
+    if (gradient[i] == 0) restored[i] = before[i];
+  const auto* evaluation = restored == found.point ? nullptr : objective.evaluate(restored);
+  if (evaluation != nullptr && evaluation->loss <= found.loss && evaluation->violation <= found.violation)
+    found.point = std::move(restored);
+}
+
 }  // namespace
 
 Candidate search_from(const Problem& problem, Objective& objective, Point start, Random& random) {
@@ -169,15 +182,14 @@ Candidate search_from(const Problem& problem, Objective& objective, Point start,
                          ? found.loss - escaped.loss > rough_precision * problem.size_of(found.loss, 1e-3)
                          : escaped.violation < found.violation;
   if (!escaped.beats(found) || !gains) return found;
-  // A number that plays no part is left as the user gave it.
-  for (std::size_t i = 0; i < problem.plain_count; ++i)
-    if (escaped.point[i] == nudged.point[i]) escaped.point[i] = found.point[i];
+  restore_idle_numbers(problem, objective, found.point, escaped);
   return escaped;
 }
 
 Candidate polish(const Problem& problem, Objective& objective, const Candidate& rough) {
   if (problem.only_solves || !rough.is_feasible()) return rough;
   Candidate polished = Lagrangian(problem, objective, rough).minimize(full_precision);
+  restore_idle_numbers(problem, objective, rough.point, polished);
   // A point that uses the slack of its constraints can have a slightly lower loss than the true minimum.
   const double slack = problem.is_equation.empty() ? 0 : 1e-7 * problem.size_of(rough.loss, 1);
   return polished.is_feasible() && polished.loss <= rough.loss + slack ? polished : rough;

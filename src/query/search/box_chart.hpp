@@ -16,6 +16,7 @@ class BoxChart {
   BoxChart(Shape shape, bool is_pure);
 
   [[nodiscard]] std::size_t size() const { return rows_ * row_size_; }
+  [[nodiscard]] bool is_classical() const { return shape_.quantum_in.empty() && shape_.quantum_out.empty(); }
 
   /// False where the coordinates are degenerate, which random ones never are.
   bool write_entries(std::span<const double> coordinates, std::span<double> entries);
@@ -33,8 +34,6 @@ class BoxChart {
   [[nodiscard]] Table table(std::span<const double> entries, bool compact) const;
 
  private:
-  [[nodiscard]] bool is_classical() const { return shape_.quantum_in.empty() && shape_.quantum_out.empty(); }
-
   Shape shape_;
   std::size_t rows_, outcomes_, in_, out_;
   /// Kraus operators for each outcome.

@@ -2,152 +2,371 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <thread>
 
+#include "base/context.hpp"
 #include "base/scoped_value.hpp"
-#include "language/elaborate/not_built.hpp"
+#include "base/text.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/operators.hpp"
+#include "language/value/work.hpp"
+#include "query/digits/arithmetic.hpp"
+#include "query/optimize/divergence.hpp"
+#include "query/optimize/standard_errors.hpp"
 
 namespace qpn {
 namespace {
 
-using namespace syntax;
+using optimize::Found;
+using optimize::Point;
+using syntax::Search;
 
-search::Parameter bounds_of(const Value& bounds) {
-  if (as_list(bounds).size() != 2 || as_real(bounds.at(0)) >= as_real(bounds.at(1)))
-    throw Error(Code::value, "the bounds of an unknown are `[low, high]`, with low below high");
-  const double low = as_real(bounds.at(0)), high = as_real(bounds.at(1));
-  return {std::midpoint(low, high), low, high};
-}
-
-const Chain* as_equation(const Expr& expr) {
-  const auto* chain = expr.as<Chain>();
-  return chain != nullptr && (chain->operators[0] == Operator::equal || chain->operators[0] == Operator::near)
-             ? chain
+const syntax::Expr* equation_of(const Search& search) {
+  const auto* chain = search.objective.as<syntax::Chain>();
+  return search.goal == Search::Goal::solve && chain != nullptr &&
+                 (chain->operators[0] == Operator::equal || chain->operators[0] == Operator::near)
+             ? &search.objective
              : nullptr;
 }
 
-/// `kind` is `maximum`, `minimum` or `solution`.
-Result optimum_of(const std::string& kind, std::span<const Setting> unknowns, double value) {
-  auto result = plain_result(value, kind);
-  result.extras = {{"found", kind, Extra::Heading::no_columns}, extra_of("at", unknowns)};
-  const bool solves = kind == "solution";
-  result.account =
-      solves ? "a solution is at\n" : fmt::format("the best {} found is {:.12g}, at\n", kind, value);
-  // A solution is good to about twelve digits, and the place of an optimum to half as many.
-  for (const auto& unknown : unknowns)
-    result.account += fmt::format("  {} = {}\n", unknown.name, full_text(unknown.value, solves ? 12 : 6));
-  return result;
+/// The settings of an engine that runs thousands of contractions, by itself and in silence.
+tensor::Settings alone(tensor::Settings settings) {
+  settings.explain = nullptr;
+  settings.team = {};
+  return settings;
+}
+
+Point between(Point from, const Point& to, double share) {
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = std::lerp(from[i], to[i], share);
+  return from;
 }
 
 }  // namespace
 
-Searcher::Searcher(const Search& search, Scope scope) : search_(search), scope_(std::move(scope)) {
-  constexpr std::size_t most_parameters = 200;
-  if (search.goal == Search::Goal::fit) not_built(search.net.span, "a fit");
-  if (!search.constraints.empty()) not_built(search.constraints[0].span, "a search with constraints");
-  if (!search.options.empty()) not_built(search.options[0].name.span, "a search with options");
-  Evaluator evaluator;
-  for (const auto& unknown : search.unknowns) {
-    if (unknown.kind != Unknown::Kind::number) not_built(unknown.span, "a search over boxes");
-    const auto within =
-        unknown.bounds ? evaluator.evaluate(*unknown.bounds, scope_, bounds_of) : search::Parameter();
-    const auto start = unknown.start ? evaluator.evaluate(*unknown.start, scope_) : Value(within.start);
-    lengths_.push_back(start.is_list() ? std::optional(start.size()) : std::nullopt);
-    if (parameters_.size() + lengths_.back().value_or(1) > most_parameters)
-      throw Error(Code::limit, unknown.name.span,
-                  fmt::format("a search has at most {} unknown numbers", most_parameters));
-    Evaluator::located(unknown.name.span, [&] {
-      for (std::size_t i = 0; i < lengths_.back().value_or(1); ++i) {
-        auto& parameter = parameters_.emplace_back(within);
-        parameter.start = as_real(start.is_list() ? start.at(i) : start);
-        if (parameter.start < within.low || parameter.start > within.high)
-          throw Error(Code::value, "this unknown starts outside its bounds");
-      }
+Scope with_settings(Scope scope, std::span<const Setting> settings) {
+  for (const auto& [name, value] : settings) scope = scope.with(Symbol(name), value);
+  return scope;
+}
+
+SearchOptions options_of(const Search& search, const Scope& scope) {
+  std::vector<std::string> known{"restarts", "seconds"};
+  if (search.goal == Search::Goal::fit) known.emplace_back("prior");
+  return {search, scope, known};
+}
+
+Cpts cpts_of(Program& program, const std::function<void(Cpts&)>& make_nets) {
+  Cpts cpts;
+  {
+    const Program::Substitution collecting(program, &cpts);
+    make_nets(cpts);
+  }
+  cpts.is_complete = true;
+  if (cpts.entries.empty())
+    throw Error(Code::query, "this net has no `cpt`, so `tables` leaves nothing unknown")
+        .hint("a box of any other kind is made unknown with `for box NAME : sequent`");
+  return cpts;
+}
+
+Searcher::Searcher(const Search& search, const Scope& scope, SearchHost host, Measure measure)
+    : search_(search),
+      host_(std::move(host)),
+      measure_(std::move(measure)),
+      equation_(equation_of(search)),
+      unknowns_(search.unknowns, scope, host_.program, host_.engine),
+      constraints_(search.constraints, equation_) {
+  const auto options = options_of(search, scope);
+  restarts_ = options.count("restarts");
+  seconds_ = options.amount("seconds");
+  aim_.prior = options.amount("prior").value_or(0);
+  if (!measure_.of)
+    measure_.of = [&search](Subject& subject, const Scope& at, std::size_t) {
+      return subject.value(search.objective, at);
+    };
+
+  const Scope at_start = unknowns_.bind(unknowns_.values(unknowns_.reference(), true));
+  const auto make_nets = [&] {
+    for (const auto& term : measure_.terms)
+      host_.program.instantiate(search.net, with_settings(at_start, term));
+  };
+  const auto tables =
+      std::ranges::find(search.unknowns, syntax::Unknown::Kind::tables, &syntax::Unknown::kind);
+  if (tables == search.unknowns.end()) {
+    make_nets();
+  } else {
+    Evaluator::located(tables->span, [&] {
+      tables_ = cpts_of(host_.program, [&](Cpts&) { make_nets(); });
+      for (const auto& entry : tables_->entries) unknowns_.add_table(*entry.written);
     });
   }
-  if (parameters_.empty()) throw Error(Code::value, "a search needs at least one unknown number");
+  if (unknowns_.coordinates().empty()) throw Error(Code::value, "a search needs at least one unknown number");
+  bool has_probability = false;
+  unknowns_.each_probability([&](std::size_t) { has_probability = true; });
+  if (aim_.prior > 0 && !has_probability)
+    throw Error(Code::query, "a `prior` adds counts to classical tables, and no unknown here is one");
+
+  problem_.coordinates = unknowns_.coordinates();
+  problem_.plain_count = unknowns_.number_count();
+  problem_.only_solves = search.goal == Search::Goal::solve;
+  aim_.sign = problem_.only_solves ? 0 : search.goal == Search::Goal::minimize ? 1 : -1;
+  reference_ = unknowns_.reference();
 }
 
-std::vector<double> Searcher::start() const {
-  std::vector<double> point;
-  point.reserve(parameters_.size());
-  for (const auto& parameter : parameters_) point.push_back(parameter.start);
-  return point;
+std::optional<Cpts> Searcher::tables_at(std::span<const Value> unknowns) const {
+  auto tables = tables_;
+  for (std::size_t i = 0; tables && i < tables->entries.size(); ++i)
+    tables->entries[i].replacement = unknowns.last(tables->entries.size())[i].object<Instance>()->table;
+  return tables;
 }
 
-std::vector<Setting> Searcher::settings(std::span<const double> point) const {
-  std::vector<Setting> result;
-  for (std::size_t i = 0; i < lengths_.size(); ++i) {
-    const auto own = point.first(lengths_[i].value_or(1));
-    result.push_back({std::string(search_.unknowns[i].name.text.text()),
-                      lengths_[i] ? Value::numbers({own.begin(), own.end()}) : Value(own[0])});
-    point = point.subspan(own.size());
+std::vector<Value> Searcher::outputs(std::span<const Value> unknowns, const SubjectOf& subject_of) const {
+  auto tables = tables_at(unknowns);
+  const Program::Substitution substitution(host_.program, tables ? &*tables : nullptr);
+  const Scope bound = unknowns_.bind(unknowns);
+  std::vector<Value> values{0.0};
+  for (std::size_t i = 0; i < measure_.terms.size(); ++i) {
+    const Scope scope = with_settings(bound, measure_.terms[i]);
+    Subject& subject = subject_of(scope);
+    if (!problem_.only_solves) {
+      const Value term = measure_.of(subject, scope, i);
+      values[0] = i == 0 ? term : apply(Operator::add, values[0], term);
+    }
+    if (i == 0) constraints_.evaluate(subject, scope, values);
+  }
+  return values;
+}
+
+std::vector<Value> Searcher::plain_outputs(const Point& point) {
+  Work::reset();
+  const ScopedValue silent(host_.engine.settings().explain, {});
+  auto values = outputs(unknowns_.values(point, true),
+                        [&](const Scope& scope) -> Subject& { return host_.subject(search_.net, scope); });
+  values[0] = Evaluator::located(search_.objective.span, [&] { return as_real(values[0]); });
+  return values;
+}
+
+std::vector<Value> Searcher::outputs_at_start() {
+  if (search_.goal != Search::Goal::fit) return plain_outputs(reference_);
+  // A record that the start rules out must not be lost, so the fit starts a little way off.
+  const Point given = reference_;
+  optimize::Random random(host_.seed);
+  constexpr std::size_t most_tries = 6;
+  for (std::size_t tries = aim_.prior > 0 ? 1 : 0;; ++tries) {
+    if (tries > 0)
+      reference_ = between(given, unknowns_.start(tries, random), 0.01 * static_cast<double>(tries * tries));
+    for (std::size_t i = 0; i < problem_.plain_count && tries % 2 == 0; ++i)
+      reference_[i] = problem_.coordinates[i].clamp(given[i] + std::abs(reference_[i] - given[i]));
+    try {
+      Diagnostics ignored;
+      const ScopedValue quietly(host_.program.diagnostics, tries == 0 ? host_.program.diagnostics : &ignored);
+      return plain_outputs(reference_);
+    } catch (const Error& error) {
+      if (tries == 0 && error.diagnostic.code != Code::impossible) throw;
+    } catch (const AlreadyReported&) {
+      if (tries == 0) throw;
+    }
+    if (tries == most_tries) return plain_outputs(reference_ = given);
+  }
+}
+
+SearchOutcome Searcher::find_threshold() {
+  const auto& range = problem_.coordinates[0];
+  if (problem_.coordinates.size() != 1 || !std::isfinite(range.low) || !constraints_.empty())
+    throw Error(Code::query, search_.objective.span,
+                "`solve` takes an equation, or a condition on one unknown with bounds and no constraint")
+        .hint("write `for v in [low, high]`");
+  const ScopedValue silent(host_.engine.settings().explain, {});
+  const auto holds = [&](const Point& point) {
+    Work::reset();
+    const Scope scope = unknowns_.bind(unknowns_.values(point, true));
+    return as_truth(host_.subject(search_.net, scope).value(search_.objective, scope));
+  };
+  Point inside{range.low}, outside{range.high};
+  const bool holds_low = holds(inside);
+  if (holds_low == holds(outside))
+    throw Error(
+        Code::value, search_.objective.span,
+        fmt::format("this is {} at both bounds, so there may be no threshold between them", holds_low));
+  if (!holds_low) std::swap(inside, outside);
+  return outcome({.best = {optimize::boundary(inside, outside, holds)}}, 1);
+}
+
+SearchOutcome Searcher::run() {
+  if (problem_.only_solves && equation_ == nullptr) return find_threshold();
+  const auto at_start = outputs_at_start();
+  // A search passes many points with probabilities near 0, whose digits are dear and seldom matter.
+  auto found = run_with(Digits::any, at_start);
+  return found ? std::move(*found) : *run_with(Digits::six, at_start);
+}
+
+std::optional<SearchOutcome> Searcher::run_with(Digits digits, std::span<const Value> at_start) {
+  Engine engine(alone(host_.engine.settings()));
+  const auto trace = [&](Tracer& tracer) {
+    return outputs(tracer.inputs(),
+                   [&](const Scope& scope) -> Subject& { return tracer.subject(search_.net, scope); });
+  };
+  constexpr double usual_evaluations = 2000;
+  const PreparedQuery query(host_.program, engine, unknowns_.values(reference_, false), trace,
+                            {digits, usual_evaluations});
+  NetObjective objective(query, engine.settings(), unknowns_, aim_);
+  calibrate(objective, at_start);
+  Found found = search(query, objective);
+
+  const Point& end = found.best.point;
+  if (found.ending == Found::Ending::interrupted && !found.best.is_feasible()) throw Interrupted();
+  if (found.ending == Found::Ending::out_of_time && !found.best.is_feasible())
+    throw Error(Code::value, "the search's time ended before it met a point where all of its conditions hold")
+        .hint("allow it more `seconds`");
+  if (end.empty()) throw Error(objective.last_error());
+
+  const Finishing finishing(found.ending);
+  const auto numbers = numbers_of(plain_outputs(end));
+  if (digits == Digits::any && found.ending == Found::Ending::finished &&
+      lacks_digits(objective.numbers_at(end), numbers))
+    return std::nullopt;
+  check_ending(objective, found, numbers);
+  const double value = problem_.only_solves || search_.goal == Search::Goal::fit
+                           ? numbers[equation_ == nullptr ? 0 : 1].real()
+                           : printable_value(objective, found.best.point);
+  auto result = outcome(found, value);
+  if (search_.goal == Search::Goal::fit) {
+    result.optimum.errors.resize(problem_.plain_count);
+    if (found.ending == Found::Ending::finished)
+      result.optimum.errors = optimize::standard_errors(problem_, objective, found.best);
   }
   return result;
 }
 
-Scope Searcher::at(std::span<const double> point) const {
-  auto scope = scope_;
-  for (const auto& setting : settings(point)) scope = scope.with(Symbol(setting.name), setting.value);
-  return scope;
-}
-
-search::Found Searcher::threshold(const Evaluate& evaluate) const {
-  const auto& range = parameters_[0];
-  if (parameters_.size() != 1 || !std::isfinite(range.high - range.low))
-    throw Error(Code::query, search_.objective.span,
-                "`solve` takes an equation, or a condition on one unknown with bounds")
-        .hint("write `for v in [low, high]`");
-  const auto holds = [&](double point) { return as_truth(evaluate(search_.objective, at({&point, 1}))); };
-  const bool holds_low = holds(range.low);
-  if (holds_low == holds(range.high))
-    throw Error(
-        Code::value, search_.objective.span,
-        fmt::format("this is {} at both bounds, so there may be no threshold between them", holds_low));
-  return {{holds_low ? search::boundary(range.low, range.high, holds)
-                     : search::boundary(range.high, range.low, holds)},
-          1};
-}
-
-Searcher::Outcome Searcher::run(const Evaluate& evaluate, Program& program, std::uint64_t seed) const {
-  const bool solves = search_.goal == Search::Goal::solve;
-  const auto* equation = solves ? as_equation(search_.objective) : nullptr;
-  const auto number = [&](const Expr& expr, const Scope& scope) {
-    return Evaluator::located(expr.span, [&] { return as_real(evaluate(expr, scope)); });
-  };
-  const auto loss = [&](std::span<const double> point) {
-    const auto scope = at(point);
-    if (equation != nullptr)
-      return std::pow(number(equation->operands[0], scope) - number(equation->operands[1], scope), 2);
-    return number(search_.objective, scope) * (search_.goal == Search::Goal::maximize ? -1 : 1);
-  };
-
-  search::Found found;
-  if (solves && equation == nullptr) {
-    found = threshold(evaluate);
-  } else {
-    loss(start());
-    const auto objective = [&](std::span<const double> point) {
-      Diagnostics ignored;
-      const ScopedValue quietly(program.diagnostics, &ignored);
-      std::optional<double> value;
-      attempt(ignored, {}, [&] { value = loss(point); });
-      if (ignored.ends_with(Code::limit)) throw Error(ignored.all().back());
-      return value;
-    };
-    constexpr double solved = 1e-30;
-    found = search::minimize(parameters_, objective, seed, solves ? solved : -HUGE_VAL);
+double Searcher::printable_value(NetObjective& objective, Point& point) {
+  // A minimum of 0 is often missed by so little that what is left has no digits. A point just before it has.
+  constexpr double first_retreat = 1e-9, last_retreat = 1e-3;
+  const Point best = point;
+  const ScopedValue silent(host_.engine.settings().explain, {});
+  for (double retreat = first_retreat;; retreat *= 2) {
+    try {
+      Work::reset();
+      const auto unknowns = unknowns_.values(point, true);
+      auto tables = tables_at(unknowns);
+      const Program::Substitution substitution(host_.program, tables ? &*tables : nullptr);
+      const Scope scope = unknowns_.bind(unknowns);
+      return as_real(value_with_digits(host_.subject(search_.net, scope), search_.objective, scope));
+    } catch (const Error& error) {
+      if (error.diagnostic.code != Code::imprecise || retreat > last_retreat) throw;
+      point = between(best, reference_, retreat);
+      if (const auto* there = objective.evaluate(point); there == nullptr || !there->is_feasible()) throw;
+    }
   }
-  const auto scope = at(found.point);
-  if (equation != nullptr && std::sqrt(found.value) > tolerance)
+}
+
+void Searcher::calibrate(NetObjective& objective, std::span<const Value> at_start) {
+  constexpr std::size_t probes = 4;
+  constexpr int most_retreats = 8;
+  std::vector<std::vector<Complex>> samples{numbers_of(at_start)};
+  aim_.number_count = samples[0].size();
+  optimize::Random random(host_.seed);
+  for (std::size_t probe = 1; probe <= probes; ++probe) {
+    Point point = unknowns_.start(probe, random);
+    auto numbers = objective.numbers_at(point);
+    for (int retreat = 0; retreat < most_retreats && numbers.empty(); ++retreat)
+      numbers = objective.numbers_at(point = between(point, reference_, 0.8));
+    if (!numbers.empty()) samples.emplace_back(numbers.begin(), numbers.end());
+  }
+  aim_.comparisons = constraints_.comparisons(at_start, samples);
+  problem_.is_equation.clear();
+  for (const auto& each : aim_.comparisons) problem_.is_equation.push_back(each.is_equation);
+  const auto [least, most] =
+      std::ranges::minmax_element(samples, {}, [](const auto& each) { return each[0].real(); });
+  const double size = std::abs(samples[0][0]), range = (*most)[0].real() - (*least)[0].real();
+  problem_.loss_range = range > 1e-12 * size ? range : size > 0 ? size : 1;
+  if (objective.numbers_at(reference_).empty()) throw Error(objective.last_error());
+}
+
+Found Searcher::search(const PreparedQuery& query, const NetObjective& prepared) {
+  optimize::Multistart plan{
+      .start = [this](std::size_t number,
+                      optimize::Random& random) { return unknowns_.start(number, random); },
+      .reference = reference_,
+      .starts = restarts_,
+      .seconds = seconds_,
+      .seed = host_.seed,
+      .cost = prepared.cost()};
+  if (const Context& context = current_context(); context.status && !problem_.only_solves)
+    plan.report = [&context, this](double loss, std::size_t starts) {
+      call_back(context.status, fmt::format("the best so far is {:.9g}, after {}", aim_.sign * loss,
+                                            counted(starts, "start")));
+    };
+  // Starts are shared among threads and processes, unless one evaluation takes so many nanoseconds that it
+  // can use them all, and may need all the memory.
+  constexpr double heavy = 1e8;
+  const auto& given = host_.engine.settings();
+  auto settings = alone(given);
+  if (plan.cost >= heavy || restarts_ == 1) {
+    settings.team = given.team;
+  } else {
+    plan.team = given.team;
+    plan.threads = given.threads > 0 ? given.threads : std::max(std::thread::hardware_concurrency(), 1U);
+    settings.threads = 1;
+  }
+  plan.objective = [&] { return std::make_unique<NetObjective>(query, settings, unknowns_, aim_); };
+  Found found = optimize::minimize(problem_, plan);
+  if (given.explain)
+    given.explain(fmt::format("search: {} and {}; {}, with {} of about {:.3g} µs each, {} gradients",
+                              counted(problem_.coordinates.size(), "unknown number"),
+                              counted(aim_.comparisons.size(), "constraint"), counted(found.starts, "start"),
+                              counted(found.evaluations, "evaluation"), plan.cost / 1000,
+                              prepared.has_gradient() ? "with" : "without"));
+  return found;
+}
+
+bool Searcher::lacks_digits(std::span<const Complex> prepared, std::span<const Complex> plain) const {
+  if (prepared.size() != plain.size()) return true;
+  const auto differs = [&](std::size_t i) {
+    return std::abs(prepared[i] - plain[i]) > 1e-6 * std::abs(plain[i]);
+  };
+  // An objective that ends at 0 has no digits to lose, and that is likely where it has many unknowns to get
+  // there.
+  constexpr std::size_t few = 12;
+  return (differs(0) && problem_.coordinates.size() <= few) ||
+         std::ranges::any_of(aim_.comparisons, [&](const Comparison& each) {
+           return each.miss(plain) > 1 &&
+                  (each.miss(prepared) <= 1 || differs(each.left) || differs(each.right));
+         });
+}
+
+void Searcher::check_ending(NetObjective& objective, const Found& found,
+                            std::span<const Complex> numbers) const {
+  const auto worst =
+      std::ranges::max_element(aim_.comparisons, {}, [&](const auto& each) { return each.miss(numbers); });
+  // The search aims at half of what is allowed, which leaves room for rounding.
+  if (worst != aim_.comparisons.end() && worst->miss(numbers) > 2) {
+    const double left = numbers[worst->left].real(), right = numbers[worst->right].real();
+    throw Error(
+        Code::value, worst->span,
+        fmt::format("no {} was found; at best, the two sides differ by {:.3g}, being {:.6g} and {:.6g}",
+                    problem_.only_solves ? "solution" : "point that meets the constraints",
+                    std::abs(left - right), left, right));
+  }
+  if (problem_.only_solves || found.ending != Found::Ending::finished) return;
+  if (optimize::is_unbounded(problem_, objective, reference_, found.best.point))
     throw Error(Code::value, search_.objective.span,
-                fmt::format("no solution was found; at best, the two sides differ by {:.3g}",
-                            std::sqrt(found.value)));
-  const auto* kind = solves ? "solution" : search_.goal == Search::Goal::maximize ? "maximum" : "minimum";
-  return {optimum_of(kind, settings(found.point),
-                     number(equation != nullptr ? equation->operands[0] : search_.objective, scope)),
-          scope};
+                fmt::format("this has no {}: it {} without bound", aim_.sign < 0 ? "maximum" : "minimum",
+                            aim_.sign < 0 ? "grows" : "falls"))
+        .hint("give the unknowns bounds that keep it finite, as in `x in [low, high]`");
+  if (constraints_.empty() && optimize::is_blocked(problem_, objective, found.best.point))
+    host_.program.diagnostics->note(
+        Code::value, search_.objective.span,
+        fmt::format("this search was stopped only by an error just beyond its point: {}",
+                    objective.last_error().message));
+}
+
+SearchOutcome Searcher::outcome(const Found& found, double value) {
+  const auto values = unknowns_.values(found.best.point, true);
+  const auto* kind = search_.goal == Search::Goal::fit ? "fit"
+                     : problem_.only_solves            ? "solution"
+                     : aim_.sign < 0                   ? "maximum"
+                                                       : "minimum";
+  return {{kind, value, unknowns_.settings(values), {}, found.starts, found.agreeing, found.ending},
+          unknowns_.bind(values),
+          tables_at(values)};
 }
 
 }  // namespace qpn

@@ -42,6 +42,7 @@ ComponentPtr net_of(formats::Network network, std::string title, Span span) {
     }
     table->shape.add_output(variables[i].sort);
     table->entries = Probabilities{std::move(node.probabilities)};
+    table->is_cpt = true;
     builder.box(std::move(table), inputs, {&wires[i], 1}, node.table_span);
   }
   return finish_closed(std::move(builder), outputs);

@@ -1,0 +1,126 @@
+#include "query/fit/likelihood.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+#include <unordered_set>
+
+#include "engine/weights.hpp"
+#include "query/prepared/traced_subject.hpp"
+
+namespace qpn {
+namespace {
+
+class LikelihoodBlock final : public tracing::Block {
+ public:
+  LikelihoodBlock(const Subject& subject, const Evidence& evidence, double evaluations)
+      : likelihood_(subject.engine.settings(), subject.qbn(), evidence, evaluations),
+        // A record costs about so many nanoseconds for each box, and equal ones are computed once.
+        cost_(20.0 * subject.qbn().nodes.size() * std::min<double>(evidence.size(), 1e4)) {
+    inputs = likelihood_.sources();
+    output_count = 1;
+    has_real_outputs = true;
+  }
+
+  tracing::Verdict forward(std::span<const Complex> values, std::span<Complex> outputs,
+                           tracing::Replay replay) override {
+    if (replay == tracing::Replay::normalization) return tracing::Verdict::holds;
+    for (std::size_t i = 0; i < inputs.size(); ++i) likelihood_.set(i, values[inputs[i]]);
+    const auto found = likelihood_.evaluate(true);
+    if (found.impossible > 0) throw Error(Code::impossible, "some of the records have probability zero");
+    outputs[0] = found.value;
+    return tracing::Verdict::holds;
+  }
+
+  void backward(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) override {
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      adjoints.add(inputs[i], output_adjoints[0].real() * likelihood_.slope(i));
+  }
+
+  [[nodiscard]] double cost() const override { return cost_; }
+
+ private:
+  Likelihood likelihood_;
+  double cost_;
+};
+
+}  // namespace
+
+Likelihood::Likelihood(const tensor::Settings& settings, const Qbn& net, const Evidence& evidence,
+                       double evaluations)
+    : batch_(settings, net, {}, request_for(net, evidence, evaluations), evidence.sample()) {
+  batch_.add(evidence.cells(), evidence.weights());
+}
+
+BatchRequest Likelihood::request_for(const Qbn& net, const Evidence& evidence, double evaluations) {
+  BatchRequest request{.columns = evidence.columns(),
+                       .evaluations = evaluations,
+                       .records = static_cast<double>(evidence.size())};
+  std::unordered_set<const Table*> seen;
+  for (const auto& node : net.nodes) {
+    const Table& table = *node.table;
+    if (table.sources.empty() || !seen.insert(&table).second) continue;
+    const std::uint32_t width = std::holds_alternative<Operations>(table.entries) ? 2 : 1;
+    std::vector<bool> varying(width * table.sources.size());
+    for (std::uint32_t i = 0; i < table.sources.size(); ++i) {
+      if (table.sources[i] == tracing::fixed) continue;
+      sources_.push_back(table.sources[i]);
+      places_.push_back({static_cast<std::uint32_t>(request.slots.size()), width * i, width == 2});
+      varying[width * i] = varying[width * i + width - 1] = true;
+    }
+    request.slots.push_back({node.table, std::move(varying)});
+  }
+  return request;
+}
+
+void Likelihood::set(std::size_t position, Complex number) {
+  const auto [slot, entry, is_complex] = places_[position];
+  const auto entries = batch_.entries(slot);
+  entries[entry] = is_complex ? number.real() : std::max(number.real(), 0.0);
+  if (is_complex) entries[entry + 1] = number.imag();
+}
+
+Complex Likelihood::slope(std::size_t position) const {
+  const auto [slot, entry, is_complex] = places_[position];
+  const auto gradient = batch_.gradient(slot);
+  return {gradient[entry], is_complex ? gradient[entry + 1] : 0};
+}
+
+double exact_log_likelihood(const Qbn& net, Engine& engine, const Evidence& evidence) {
+  constexpr std::size_t records_at_once = 1U << 15U;
+  const std::size_t width = evidence.columns().size(), count = evidence.size();
+  RecordBatch batch(engine.settings(), net, {},
+                    {.columns = evidence.columns(), .records = static_cast<double>(count)},
+                    evidence.sample());
+  double sum = 0;
+  for (std::size_t first = 0; first < count; first += records_at_once) {
+    const auto cells = evidence.cells(first, records_at_once);
+    const auto& answers = batch.joint(cells);
+    for (std::size_t i = 0; i < answers.values.size(); ++i) {
+      Weight weight{answers.values[i], answers.exponents[i]};
+      if (std::ranges::binary_search(answers.doubtful, i)) {
+        Question question;
+        for (std::size_t k = 0; k < width; ++k)
+          if (const Cell cell = cells[i * width + k]; cell != missing_cell)
+            question.observed.push_back({evidence.columns()[k], cell});
+        weight = engine.joint(net, question, {})[0];
+      }
+      if (weight.mantissa <= 0)
+        throw Error(Code::impossible, fmt::format("{} has probability zero", evidence.describe(first + i)));
+      sum +=
+          evidence.weights()[first + i] * (std::log(weight.mantissa) + std::numbers::ln2 * weight.exponent);
+    }
+  }
+  return sum;
+}
+
+Value log_likelihood(Subject& subject, const Evidence& evidence) {
+  const auto* traced = dynamic_cast<const TracedSubject*>(&subject);
+  if (traced == nullptr) return exact_log_likelihood(subject.qbn(), subject.engine, evidence);
+  const auto& recording = traced->contractions.recording;
+  return recording.number(recording->record(
+      std::make_unique<LikelihoodBlock>(subject, evidence, traced->contractions.evaluations))[0]);
+}
+
+}  // namespace qpn

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/batch/batch.hpp"
+#include "query/fit/evidence.hpp"
+#include "query/subject.hpp"
+
+namespace qpn {
+
+/// The log-likelihood of some records, as a function of the tables of a net that have `Table::sources`.
+class Likelihood {
+ public:
+  Likelihood(const tensor::Settings& settings, const Qbn& net, const Evidence& evidence, double evaluations);
+
+  /// Where each number that varies comes from. One source may be listed many times.
+  [[nodiscard]] const std::vector<std::uint32_t>& sources() const { return sources_; }
+  /// Sets the number at a position of `sources`.
+  void set(std::size_t position, Complex number);
+  RecordBatch::LogLikelihood evaluate(bool with_gradient) { return batch_.log_likelihood(with_gradient); }
+  /// By the real and the imaginary part of a number.
+  [[nodiscard]] Complex slope(std::size_t position) const;
+
+ private:
+  struct Place {
+    std::uint32_t slot;
+    std::uint32_t entry;
+    bool is_complex;
+  };
+
+  BatchRequest request_for(const Qbn& net, const Evidence& evidence, double evaluations);
+
+  std::vector<std::uint32_t> sources_;
+  std::vector<Place> places_;
+  RecordBatch batch_;
+};
+
+/// The sum of each record's weight times its `logP`. It is an `impossible` error if a record cannot occur.
+double exact_log_likelihood(const Qbn& net, Engine& engine, const Evidence& evidence);
+/// The same, which is traced if the subject is.
+Value log_likelihood(Subject& subject, const Evidence& evidence);
+
+}  // namespace qpn
