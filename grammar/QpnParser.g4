@@ -1,5 +1,9 @@
 // The syntax of .qpn. No decision looks more than two tokens ahead, and chains are loops, so parsing
 // takes linear time and little stack.
+//
+// The compiler takes just what `file` does, less these mistakes, which it can explain better: operators and connectives
+// that may not be chained or mixed; `=`, `~`, `|` and `;` outside a query form; a sort, a label, a constraint, a row of a
+// `match` or an indexed formula of the wrong shape; and unknowns that do not suit their search.
 parser grammar QpnParser;
 
 options { tokenVocab = QpnLexer; }

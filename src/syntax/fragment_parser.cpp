@@ -8,45 +8,11 @@
 #include "base/limits.hpp"
 
 namespace qpn::syntax {
-namespace {
 
-/// Gives up a fragment at its first mistake.
-class GiveUp final : public antlr4::ANTLRErrorStrategy {
- public:
-  antlr4::Token* recoverInline(antlr4::Parser* parser) override {
-    throw static_cast<FragmentParser*>(parser)->mismatch(parser->getCurrentToken());
-  }
-  void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& error) override {
-    throw static_cast<FragmentParser*>(parser)->mismatch(error.getOffendingToken());
-  }
-  void reset(antlr4::Parser* /*parser*/) override {}
-  void recover(antlr4::Parser* /*parser*/, std::exception_ptr /*error*/) override {}
-  void sync(antlr4::Parser* /*parser*/) override {}
-  bool inErrorRecoveryMode(antlr4::Parser* /*parser*/) override { return false; }
-  void reportMatch(antlr4::Parser* /*parser*/) override {}
-};
-
-}  // namespace
-
-Token* Tokens::at(std::size_t position) {
-  while (position >= size()) {
-    const auto raw = lexer_.next();
-    if (raw.type == G::COMMENT) {
-      comments.push_back(file.span(raw.begin, raw.end));
-    } else {
-      kept_.emplace_back(raw, size());
-    }
-  }
-  return &kept_[position - first_];
-}
-
-antlr4::Token* Tokens::LT(ssize_t distance) {
-  if (distance > 0) return at(next_ + distance - 1);
-  return next_ > 0 ? at(next_ - 1) : nullptr;
-}
-
-void Tokens::start_fragment() {
-  for (; first_ + 1 < next_; ++first_) kept_.pop_front();
+std::pair<std::size_t, RawToken> Tokens::read() {
+  auto raw = lexer_.next();
+  for (; raw.type == G::COMMENT; raw = lexer_.next()) comments.push_back(file.span(raw.begin, raw.end));
+  return {raw.type != 0 ? raw.type : end_of_text, raw};
 }
 
 Span Tokens::gap_before(std::size_t position) {
@@ -70,43 +36,23 @@ Error too_deep(Span span) {
       .hint("name some of the inner parts, or use a loop");
 }
 
-FragmentParser::FragmentParser(Tokens& tokens) : G(&tokens), tokens_(tokens) {
-  setBuildParseTree(false);
-  removeErrorListeners();
-  setErrorHandler(std::make_shared<GiveUp>());
-  getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
-}
-
-void FragmentParser::start_fragment() {
-  _tracker.reset();
-  _ctx = nullptr;
-  _matchedEOF = false;
-  setState(antlr4::atn::ATNState::INVALID_STATE_NUMBER);
-  open_.clear();
-  tokens_.start_fragment();
-}
-
-Mismatch FragmentParser::mismatch(const antlr4::Token* found) {
-  Mismatch result{.position = found->getTokenIndex(),
-                  .fragment_start = open_.front().rule->start->getTokenIndex()};
+void FragmentParser::give_up(const antlr4::Token* found) {
+  Mismatch result{.position = found->getTokenIndex()};
   if (result.position == tokens_.index())
     for (const auto type : getExpectedTokens().toList()) result.expected.push_back(type);
-  for (const antlr4::tree::ParseTree* rule = _ctx; rule != nullptr; rule = rule->parent)
-    result.rules.push_back(static_cast<const antlr4::RuleContext*>(rule)->getRuleIndex());
+  for (const auto* rule = _ctx; rule != nullptr; rule = static_cast<const antlr4::ParserRuleContext*>(rule->parent)) {
+    result.rules.push_back(rule->getRuleIndex());
+    result.fragment_start = rule->start->getTokenIndex();
+  }
   std::ranges::reverse(result.rules);
-  return result;
+  throw Mismatch(std::move(result));
 }
 
-void FragmentParser::enterRule(antlr4::ParserRuleContext* rule, std::size_t state, std::size_t index) {
-  G::enterRule(rule, state, index);
-  // ANTLR has no hook for leaving a rule, but the new rule's parent shows which have been left.
-  while (!open_.empty() && open_.back().rule != rule->parent) open_.pop_back();
-  auto nesting = open_.empty() ? 0 : open_.back().nesting;
-  if (index == RuleExpr || index == RuleFormula) {
-    check_interrupt();
-    if (++nesting > limits::nesting) throw too_deep(tokens_.span(rule->start));
-  }
-  open_.push_back({rule, nesting});
+std::size_t FragmentParser::nesting_within(std::size_t rule_index, std::size_t around) {
+  if (rule_index != RuleExpr && rule_index != RuleFormula) return around;
+  check_interrupt();
+  if (around == limits::nesting) throw too_deep(tokens_.span(getCurrentToken()));
+  return around + 1;
 }
 
 }  // namespace qpn::syntax

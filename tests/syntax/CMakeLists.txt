@@ -1,1 +1,1 @@
-qpn_tests(syntax qpn_syntax)
+qpn_tests(syntax qpn_syntax qpn_grammar)
