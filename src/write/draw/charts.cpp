@@ -9,6 +9,8 @@
 #include <map>
 #include <utility>
 
+#include "write/draw/axis.hpp"
+
 namespace qpn::drawing {
 namespace {
 
@@ -29,52 +31,6 @@ double widest(const Items& items, Label label) {
   for (const auto& item : items) width = std::max(width, text_width(std::invoke(label, item), font_size));
   return width;
 }
-
-/// A range of values, with ticks at round numbers.
-class Axis {
- public:
-  void include(double value) {
-    if (!std::isfinite(value)) return;
-    low_ = std::min(low_, value);
-    high_ = std::max(high_, value);
-  }
-
-  /// Call once all values are included. `widen` moves the ends out to the nearest ticks.
-  void settle(bool widen) {
-    if (low_ > high_) low_ = high_ = 0;
-    // What differs only by rounding is drawn as the constant that it is.
-    if (high_ - low_ <= 1e-12 * std::abs(high_) + 1e-300) {
-      const double room = std::abs(high_) < 1e-290 ? 1 : std::abs(high_) / 2;
-      low_ -= high_ == 0 ? 0 : room;
-      high_ += room;
-    }
-    const double rough = high_ / 6 - low_ / 6;
-    const double power = std::pow(10, std::floor(std::log10(rough)));
-    step_ = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
-    if (!widen) return;
-    low_ = step_ * std::floor(low_ / step_ + slack);
-    high_ = step_ * std::ceil(high_ / step_ - slack);
-  }
-
-  /// From 0 at the low end to 1 at the high one.
-  [[nodiscard]] double share(double value) const { return (value / 2 - low_ / 2) / (high_ / 2 - low_ / 2); }
-
-  [[nodiscard]] std::vector<Bar> ticks() const {
-    constexpr std::size_t most_ticks = 12;
-    std::vector<Bar> found;
-    for (double n = std::ceil(low_ / step_ - slack); n <= high_ / step_ + slack && found.size() < most_ticks;
-         ++n) {
-      found.push_back({fmt::format("{:.14g}", n == 0 ? 0.0 : n * step_), n * step_});
-    }
-    return found;
-  }
-
- private:
-  static constexpr double slack = 1e-9;
-  double low_ = HUGE_VAL;
-  double high_ = -HUGE_VAL;
-  double step_ = 1;
-};
 
 Colour blend(Colour from, Colour to, double share) {
   Colour mixed = 0;
@@ -156,16 +112,16 @@ Scene line_plot(std::span<const Curve> curves, const std::string& x_label, const
   constexpr std::size_t most_dots = 40;
   constexpr std::array<Colour, 8> palette{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7,
                                           0xE69F00, 0x56B4E9, 0x6A3D9A, 0x333333};
-  Axis across;
-  Axis up;
+  std::vector<double> xs;
+  std::vector<double> ys;
   for (const Curve& curve : curves) {
     for (const Point point : curve.points) {
-      across.include(point.x);
-      up.include(point.y);
+      xs.push_back(point.x);
+      ys.push_back(point.y);
     }
   }
-  across.settle(false);
-  up.settle(true);
+  const Axis across(xs, Axis::Ends::at_values);
+  const Axis up(ys, Axis::Ends::at_ticks);
   const Point origin{widest(up.ticks(), &Bar::label) + font_size + 3 * gap, size.y + gap};
   const auto x = [&](double value) { return origin.x + size.x * across.share(value); };
   const auto y = [&](double value) { return origin.y - size.y * up.share(value); };
@@ -212,10 +168,10 @@ Scene bar_chart(std::span<const Bar> bars) {
   constexpr double length = 380;
   constexpr double pitch = 24;
   constexpr double room_for_values = 84;
-  Axis axis;
-  axis.include(0);
-  for (const Bar& bar : bars) axis.include(bar.value);
-  axis.settle(true);
+  std::vector<double> values;
+  values.reserve(bars.size());
+  for (const Bar& bar : bars) values.push_back(bar.value);
+  const Axis axis(values, Axis::Ends::for_bars);
   const double left = std::max(widest(bars, &Bar::label), 2 * gap) + gap;
   const double bottom = pitch * bars.size();
   const auto x = [&](double value) { return left + length * axis.share(value); };

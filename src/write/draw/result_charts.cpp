@@ -131,15 +131,28 @@ std::vector<std::string> basis_labels(std::size_t count, bool is_quantum, std::s
   return labels;
 }
 
+/// The results of one query: one, or one for each point of a sweep.
+using Points = std::vector<const Result*>;
+
+/// Whether two queries took turns at the same points of a sweep. `a` was asked first.
+bool share_loop(const Points& a, const Points& b) {
+  const auto same_setting = [](const Setting& x, const Setting& y) { return x.name == y.name && x.value == y.value; };
+  return b.front() < a.back() && std::ranges::equal(a, b, [&](const Result* x, const Result* y) {
+           return std::ranges::equal(x->sweep, y->sweep, same_setting);
+         });
+}
+
 /// Charts one under the other, each with a heading.
 class Page {
  public:
-  /// The results of one query: one, or one for each point of a sweep.
-  void add(std::span<const Result* const> results) {
-    const Result& first = *results[0];
+  /// One query, or those of one loop.
+  void add(std::span<const Points> queries) {
+    for (const Points& query : queries)
+      if (query[0]->layout == Result::Layout::table)
+        count_marks(query[0]->values.size() * query[0]->values.at(0).weight() * query.size());
+    if (queries[0].size() > 1) return add_sweeps(queries);
+    const Result& first = *queries[0][0];
     const bool is_table = first.layout == Result::Layout::table;
-    if (is_table) count_marks(first.values.size() * first.values.at(0).weight() * results.size());
-    if (results.size() > 1) return add_sweep(results);
     const std::string heading =
         joined(first.query == first.net_title ? "" : first.net_title, " : ", first.query);
     if (first.layout == Result::Layout::marginals)
@@ -218,33 +231,59 @@ class Page {
     add_chart(heading, posterior_network(qbn, by_name));
   }
 
-  void add_sweep(std::span<const Result* const> sweep) {
-    const Result& first = *sweep[0];
-    const std::string heading =
-        joined(first.net_title.substr(0, first.net_title.find('(')), " : ", first.query);
-    const std::optional<std::size_t> swept = swept_variable(sweep);
-    std::vector<Bar> bars;
+  /// The curves of a sweep or, if it has no numeric variable, its bars.
+  struct Plot {
+    std::string heading;
+    std::optional<std::size_t> swept;
     std::vector<Curve> curves;
+    std::vector<Bar> bars;
+  };
+
+  static std::string net_name(const Result& result) { return result.net_title.substr(0, result.net_title.find('(')); }
+
+  Plot plot_of(std::span<const Result* const> sweep) {
+    Plot plot{joined(net_name(*sweep[0]), " : ", sweep[0]->query), swept_variable(sweep)};
     std::map<std::string, std::size_t> positions;
     for (const Result* result : sweep) {
       const std::vector<Bar> numbers = Numbers::of(*result);
       if (result->layout != Result::Layout::table) count_marks(numbers.size());
       for (const Bar& number : numbers) {
         const std::string label =
-            joined(settings_text(result->sweep, swept.value_or(SIZE_MAX)), ": ", number.label);
-        if (!swept) {
-          bars.push_back({label, number.value});
+            joined(settings_text(result->sweep, plot.swept.value_or(SIZE_MAX)), ": ", number.label);
+        if (!plot.swept) {
+          plot.bars.push_back({label, number.value});
           continue;
         }
-        const std::size_t position = positions.try_emplace(label, curves.size()).first->second;
-        if (position == curves.size()) curves.push_back({label});
-        curves[position].points.push_back({result->sweep[*swept].value.number()->real(), number.value});
+        const std::size_t position = positions.try_emplace(label, plot.curves.size()).first->second;
+        if (position == plot.curves.size()) plot.curves.push_back({label});
+        plot.curves[position].points.push_back({result->sweep[*plot.swept].value.number()->real(), number.value});
       }
     }
-    if (!swept || curves.empty()) return add_bars(heading, bars);
-    for (Curve& curve : curves) std::ranges::stable_sort(curve.points, {}, &Point::x);
-    add_chart(heading,
-              sweep_chart(curves, first.sweep[*swept].name, shortened(first.query, longest_heading / 2)));
+    for (Curve& curve : plot.curves) std::ranges::stable_sort(curve.points, {}, &Point::x);
+    return plot;
+  }
+
+  /// The queries of one loop share a plot, if that has few enough curves for each to have its own colour.
+  void add_sweeps(std::span<const Points> queries) {
+    constexpr std::size_t most_overlaid = 8;
+    std::vector<Plot> plots;
+    std::vector<Curve> overlaid;
+    for (const Points& query : queries) {
+      const Plot& plot = plots.emplace_back(plot_of(query));
+      for (const Curve& curve : std::span(plot.curves).first(std::min(plot.curves.size(), most_overlaid + 1)))
+        overlaid.push_back({joined(shortened(plot.heading, longest_heading / 2), ", ", curve.label), curve.points});
+    }
+    const auto variable = [&](const Plot& plot) { return queries[0][0]->sweep[plot.swept.value_or(0)].name; };
+    const auto has_no_curve = [](const Plot& plot) { return plot.curves.empty(); };
+    if (plots.size() > 1 && overlaid.size() <= most_overlaid && std::ranges::none_of(plots, has_no_curve))
+      return add_chart("for " + variable(plots[0]), sweep_chart(overlaid, variable(plots[0]), ""));
+    for (std::size_t i = 0; i < plots.size(); ++i) {
+      const Plot& plot = plots[i];
+      if (plot.curves.empty())
+        add_bars(plot.heading, plot.bars);
+      else
+        add_chart(plot.heading, sweep_chart(plot.curves, variable(plot), shortened(queries[i][0]->query, longest_heading / 2)));
+    }
   }
 
   Scene scene_;
@@ -254,7 +293,7 @@ class Page {
 }  // namespace
 
 std::string chart(std::span<const Result> results, PictureFormat format) {
-  std::vector<std::vector<const Result*>> queries;
+  std::vector<Points> queries;
   std::map<Span, std::size_t> sweeps;
   for (const Result& result : results) {
     const std::size_t query =
@@ -263,7 +302,12 @@ std::string chart(std::span<const Result> results, PictureFormat format) {
     queries[query].push_back(&result);
   }
   Page page;
-  for (const auto& query : queries) page.add(query);
+  for (std::span<const Points> rest = queries; !rest.empty();) {
+    std::size_t count = 1;
+    while (count < rest.size() && share_loop(rest[0], rest[count])) ++count;
+    page.add(rest.first(count));
+    rest = rest.subspan(count);
+  }
   const Scene scene = std::move(page).finish();
   return format == PictureFormat::svg ? svg_text(scene) : tikz_text(scene);
 }

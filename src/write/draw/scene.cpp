@@ -8,14 +8,15 @@
 namespace qpn::drawing {
 namespace {
 
-/// As a share of the font's size.
+/// As a share of the font's size, in the widest fonts that viewers commonly fall back on, which are DejaVu's.
 double character_width(char32_t code, Text::Font font) {
   const auto among = [&](std::u32string_view group) { return group.find(code) != std::u32string_view::npos; };
-  const double letters = font == Text::Font::sans ? 1.08 : 1.0;
+  const double letters = font == Text::Font::sans ? 1.08 : 1.05;
   if (code >= 0x2E80) return 1.05;
   if (among(U"⊗⅋⊸mwMW@%")) return 0.92;
   if (among(U" .,:;'|!ijl")) return 0.32;
-  if (among(U"=+<>#&")) return 0.8;
+  if (among(U"=+<>#&")) return 0.84;
+  if (code >= '0' && code <= '9') return 0.64;
   if (among(U"()[]frt-")) return 0.41;
   return letters * (code >= 'A' && code <= 'Z' ? 0.72 : 0.58);
 }

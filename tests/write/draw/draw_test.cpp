@@ -108,6 +108,27 @@ TEST_CASE("each kind of result has its chart") {
   CHECK(heat.says("-0.5") == 2);
 }
 
+TEST_CASE("an axis is logarithmic where the values span decades") {
+  const Svg decades(charted("for p in [1e-4, 1e-3, 1e-2, 1e-1] { query flip(p) : P(X = 1)^2; }"));
+  const auto dots = decades.select_nodes("//ellipse");
+  for (const auto* axis : {"cx", "cy"}) {
+    const auto step = [&](std::size_t i) {
+      return dots[i + 1].node().attribute(axis).as_double() - dots[i].node().attribute(axis).as_double();
+    };
+    CHECK(step(0) == doctest::Approx(step(2)).epsilon(0.01));
+  }
+  CHECK(decades.says("1e-8") == 1);
+  CHECK(Svg(charted("for p in linspace(0.001, 1, 30) { query flip(p) : P(X = 1); }")).says("0.6") == 2);
+  CHECK(Svg(charted("query zero : [1, 1e-3, 1e-6, 1e-9, 0];")).says("1e-4") == 1);
+}
+
+TEST_CASE("the queries of one loop share a plot, and those of two loops do not") {
+  const std::string first = "query flip(p) : P(X = 1);", second = "query flip(p) : H(X);", loop = "for p in [0.2, 0.4] { ";
+  const Svg shared(charted(loop + first + second + "}"));
+  CHECK((shared.says("p") == 1 && shared.says("flip : H(X)") == 1 && shared.count("//ellipse") == 4));
+  CHECK(Svg(charted(loop + first + "}" + loop + second + "}")).says("p") == 2);
+}
+
 TEST_CASE("what is too large to draw is refused") {
   Opened session("var q, r : qubit; net long : q |- r { for i in 0..2000 { q = h(q); } r = q; }");
   CHECK(refusal([&] { draw(session.component(), Stage::normal, PictureFormat::svg); }) == Code::limit);
