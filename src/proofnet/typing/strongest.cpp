@@ -131,8 +131,10 @@ class Climb {
       std::vector<std::pair<std::size_t, NodeId>> order;
       for (const NodeId node : children_first()) order.emplace_back(nodes_[node].joined.size(), node);
       std::ranges::sort(order);
-      for (const auto& entry : order)
-        while (step_up(entry.second)) has_moved = true;
+      for (const auto& entry : order) {
+        // What a step has set apart is tried at once, so that independent parts take a few steps each.
+        for (std::optional node = entry.second; (node = step_up(*node));) has_moved = true;
+      }
     }
     Sequent sequent = written_out();
     const bool keeps_order = sequent.inputs() == component_.inputs && sequent.outputs() == component_.outputs;
@@ -235,11 +237,10 @@ class Climb {
     std::erase_if(candidates, [&](NodeId node) { return reached[index(edges[node])]; });
   }
 
-  /// Turns `(a * B) | C` into `a * (B | C)`, with as much in C as the net allows. Tells whether that is
-  /// anything.
-  bool step_up(NodeId a) {
+  /// Turns `(a * B) | C` into `a * (B | C)`, with all in C that the net allows. Gives `B | C`, if C is anything.
+  std::optional<NodeId> step_up(NodeId a) {
     check_interrupt();
-    if (nodes_[a].parent == no_node || nodes_[a].kind == Connective::tensor) return false;
+    if (nodes_[a].parent == no_node || nodes_[a].kind == Connective::tensor) return std::nullopt;
     const NodeId product = nodes_[nodes_[a].parent].kind == Connective::tensor ? nodes_[a].parent : a;
     const NodeId sum = nodes_[product].parent;
     std::vector<NodeId> moved;
@@ -250,7 +251,7 @@ class Climb {
         moved.push_back(other);
     spend(nodes_[sum].children.size());
     if (!moved.empty()) drop_reached(a, product, moved);
-    if (moved.empty()) return false;
+    if (moved.empty()) return std::nullopt;
 
     for (const NodeId node : moved) nodes_[node].parent = no_node;
     std::erase_if(nodes_[sum].children,
@@ -261,16 +262,17 @@ class Climb {
       release(product);
       moved.push_back(join(Connective::tensor, rest));
     }
-    const NodeId stronger = join(Connective::tensor, std::array{a, join(Connective::par, moved)});
+    const NodeId apart = join(Connective::par, moved);
+    const NodeId stronger = join(Connective::tensor, std::array{a, apart});
     if (sum == root_ || !nodes_[sum].children.empty()) {
       adopt(sum, stronger);
-      return true;
+      return apart;
     }
     const NodeId above = nodes_[sum].parent;
     std::erase(nodes_[above].children, sum);
     release(sum);
     adopt(above, stronger);
-    return true;
+    return apart;
   }
 
   /// A formula in the making. An output is a positive atom, a tensor of outputs, or a par that has one; the
@@ -280,6 +282,8 @@ class Climb {
     bool is_output;
     /// The first declared of its positive atoms, and of its negative ones.
     std::array<std::size_t, 2> first;
+    /// Of a tensor of both inputs and outputs: the same with its outputs last, to stand after a `-o`.
+    std::optional<FormulaId> as_output;
   };
 
   /// A par has its inputs first and a tensor has them last, which is where `-o` can be written.
@@ -288,7 +292,14 @@ class Climb {
     std::ranges::sort(parts, {}, [&](const Written& part) {
       return std::pair(part.is_output == is_par, part.first[part.is_output ? 0 : 1]);
     });
-    Written whole = parts.back();
+    if (is_par && !parts.back().is_output) {
+      const auto last = std::find_if(parts.rbegin(), parts.rend(), [](const Written& part) { return part.as_output.has_value(); });
+      if (last != parts.rend() && parts.size() > 1) {
+        *last = {last->as_output.value_or(last->formula), true, last->first};
+        std::rotate(parts.rbegin(), last, std::next(last));
+      }
+    }
+    Written whole = {parts.back().formula, parts.back().is_output, parts.back().first};
     std::array<std::vector<FormulaId>, 2> sides;
     for (const Written& part : parts) {
       sides[is_par && part.is_output ? 1 : 0].push_back(part.formula);
@@ -298,6 +309,11 @@ class Climb {
     for (const auto& side : sides)
       if (!side.empty()) operands.push_back(formulas.join(kind, side));
     whole.formula = formulas.join(kind, operands);
+    if (!is_par && parts.front().is_output && !whole.is_output) {
+      const auto outputs = std::ranges::count(parts, true, &Written::is_output);
+      std::rotate(sides[0].begin(), sides[0].begin() + outputs, sides[0].end());
+      whole.as_output = formulas.join(kind, sides[0]);
+    }
     return whole;
   }
 

@@ -255,6 +255,7 @@ TEST_CASE("a strongest sequent is written with implications, in the declared ord
   CHECK(strongest_text(Sketch("X-Y-AB*").box("A", "XY").box("B", "Y").component()) == "|- Y -o (X -o A) * B");
   CHECK(strongest_text(Sketch("X-A").box("A", "").component()) == "|- A * X-");
   CHECK(strongest_text(Sketch("AB-*C").box("A", "").box("C", "B").component()) == "|- A * (B -o C)");
+  CHECK(strongest_text(Sketch("X-Y-A").box("A", "X").box("B", "XY").component()) == "|- X -o Y- * A");
   CHECK(strongest_text(Sketch("").component()) == "|-");
   Diagnostics diagnostics;
   CHECK(strongest_text(Sketch("A").box("A", "B").box("B", "A").finish(diagnostics).component) == "none");
