@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-/// Runs a generated ANTLR parser on our own lexer's tokens, one fragment of a file at a time. That bounds memory,
-/// and confines a mistake to its fragment. Only a layer that has a grammar may include this.
+/// Runs a generated ANTLR parser on our own lexer's tokens, one fragment of a file at a time. That bounds
+/// memory, and confines a mistake to its fragment. Only a layer that has a grammar may include this.
 namespace qpn::antlr {
 
 /// As little as ANTLR needs of a token, around whatever the lexer says of it.
@@ -65,7 +65,9 @@ class TokenWindow : public antlr4::TokenStream {
   std::size_t index() final { return next_; }
   void seek(std::size_t position) final { next_ = position; }
   std::size_t size() final { return first_ + kept_.size(); }
-  antlr4::Token* get(std::size_t position) const final { return const_cast<TokenWindow*>(this)->at(position); }
+  antlr4::Token* get(std::size_t position) const final {
+    return const_cast<TokenWindow*>(this)->at(position);
+  }
 
   // Only ANTLR's own messages and unbuffered streams need the rest.
   ssize_t mark() final { return -1; }

@@ -40,7 +40,8 @@ void FragmentParser::give_up(const antlr4::Token* found) {
   Mismatch result{.position = found->getTokenIndex()};
   if (result.position == tokens_.index())
     for (const auto type : getExpectedTokens().toList()) result.expected.push_back(type);
-  for (const auto* rule = _ctx; rule != nullptr; rule = static_cast<const antlr4::ParserRuleContext*>(rule->parent)) {
+  for (const auto* rule = _ctx; rule != nullptr;
+       rule = static_cast<const antlr4::ParserRuleContext*>(rule->parent)) {
     result.rules.push_back(rule->getRuleIndex());
     result.fragment_start = rule->start->getTokenIndex();
   }

@@ -1,4 +1,5 @@
-// The compiler follows the grammar's rules for blocks by hand, so nothing else shows that those rules are true.
+// The compiler follows the grammar's rules for blocks by hand, so nothing else shows that those rules are
+// true.
 
 #include <doctest/doctest.h>
 
@@ -22,12 +23,29 @@ namespace qpn::syntax {
 namespace {
 
 /// The mistakes that the grammar lets through, as its head says, by a part of each message.
-constexpr std::array left_to_the_compiler{
-    "cannot be chained", "only two ends", "cannot be mixed", "`=` compares only", "gives soft evidence",
-    "is not a query form", "compared only with", "this row has", "is not a sort", "cannot be a label",
-    "a filter comes after", "no indexed formula", "each step of a `comb`", "an import takes", "expected `to`, but found `:`",
-    "expected `:`, but found `to`", "a bound has exactly one", "only a `bound`", "a constraint is", "is set twice",
-    "a label is", "escape", "too large"};
+constexpr std::array left_to_the_compiler{"cannot be chained",
+                                          "only two ends",
+                                          "cannot be mixed",
+                                          "`=` compares only",
+                                          "gives soft evidence",
+                                          "is not a query form",
+                                          "compared only with",
+                                          "this row has",
+                                          "is not a sort",
+                                          "cannot be a label",
+                                          "a filter comes after",
+                                          "no indexed formula",
+                                          "each step of a `comb`",
+                                          "an import takes",
+                                          "expected `to`, but found `:`",
+                                          "expected `:`, but found `to`",
+                                          "a bound has exactly one",
+                                          "only a `bound`",
+                                          "a constraint is",
+                                          "is set twice",
+                                          "a label is",
+                                          "escape",
+                                          "too large"};
 
 bool grammar_accepts(const SourceFile& file) {
   Tokens tokens(file);
@@ -64,8 +82,8 @@ std::vector<std::string> all_programs() {
 }
 
 /// Compares texts that each differ in one token, or two neighbours, from a declaration of the program.
-std::size_t compare_mutants(const std::string& program, std::size_t count, std::span<const std::string_view> words,
-                            std::mt19937& random) {
+std::size_t compare_mutants(const std::string& program, std::size_t count,
+                            std::span<const std::string_view> words, std::mt19937& random) {
   const Parsed whole(program);
   std::size_t accepted = 0;
   for (; count > 0 && !whole.module.declarations.empty(); --count) {
@@ -76,12 +94,13 @@ std::size_t compare_mutants(const std::string& program, std::size_t count, std::
     const std::string own(tokens[at].text);
     const std::string other(words[random() % words.size()]);
     const auto& next = tokens[std::min(at + 1, tokens.size() - 1)];
-    const std::array changes{std::string(), other, other + " " + own, own + " " + other, own + " " + own,
-                             std::string(next.text) + " " + own};
+    const std::array changes{std::string(),     other,           other + " " + own,
+                             own + " " + other, own + " " + own, std::string(next.text) + " " + own};
     const std::size_t change = random() % changes.size();
     const std::size_t end = (change + 1 == changes.size() ? next : tokens[at]).span.end;
     const std::size_t begin = tokens[at].span.begin;
-    accepted += compare(std::string(part.text()).replace(begin, end - begin, " " + changes[change] + " ")) ? 1 : 0;
+    accepted +=
+        compare(std::string(part.text()).replace(begin, end - begin, " " + changes[change] + " ")) ? 1 : 0;
   }
   return accepted;
 }
@@ -95,7 +114,8 @@ TEST_CASE("the grammar's start rule and the compiler agree on every program, and
     if (token.kind != Lexeme::Kind::comment) words.push_back(token.text);
   // Half as they come, which is mostly punctuation, and half with each word once.
   const std::set distinct(words.begin(), words.end());
-  for (const auto size = words.size(); words.size() < 2 * size;) words.insert(words.end(), distinct.begin(), distinct.end());
+  for (const auto size = words.size(); words.size() < 2 * size;)
+    words.insert(words.end(), distinct.begin(), distinct.end());
 
   std::mt19937 random(1);
   const auto programs = all_programs();
@@ -111,11 +131,31 @@ TEST_CASE("the grammar's start rule and the compiler agree on every program, and
 }
 
 TEST_CASE("they agree on where an empty statement, an else and each kind of block may stand") {
-  const std::array surroundings{"@", "net n : |- { @ }", "net n : |- { if c { @ } }", "net n : |- { if c {} @ }",
-                                "proof p : |- { @ }", "for i in l { @ }", "noise m { @ }", "fit n to r for tables { @ }"};
-  const std::array parts{";", "", "else {}", "else if c {} else {}", "else {} else {}", "if c {}", "for i in l {}",
-                         "const c = 1;", "query n;", "net m : |- {}", "noise m {}", "bound n : e for net N : |- X;",
-                         "a = f(b);", "x : f;", "conclude;", "discard q;", "{}"};
+  const std::array surroundings{"@",
+                                "net n : |- { @ }",
+                                "net n : |- { if c { @ } }",
+                                "net n : |- { if c {} @ }",
+                                "proof p : |- { @ }",
+                                "for i in l { @ }",
+                                "noise m { @ }",
+                                "fit n to r for tables { @ }"};
+  const std::array parts{";",
+                         "",
+                         "else {}",
+                         "else if c {} else {}",
+                         "else {} else {}",
+                         "if c {}",
+                         "for i in l {}",
+                         "const c = 1;",
+                         "query n;",
+                         "net m : |- {}",
+                         "noise m {}",
+                         "bound n : e for net N : |- X;",
+                         "a = f(b);",
+                         "x : f;",
+                         "conclude;",
+                         "discard q;",
+                         "{}"};
   for (const std::string surrounding : surroundings)
     for (const auto* part : parts) compare(std::string(surrounding).replace(surrounding.find('@'), 1, part));
 }

@@ -50,6 +50,6 @@ function! QpnIndent(number) abort
   if code =~# '^[])}]'
     return base
   endif
-  let continues = bracket ==# '{' && previous > opening && s:Code(previous) !~# '[;,}]$'
-  return base + shiftwidth() * ((opening > 0) + continues + (continues && code =~# '^where\>'))
+  let continues = bracket ==# '{' && previous > opening && s:Code(previous) !~# (opening ? '[;,}]$' : '[;}]$')
+  return base + shiftwidth() * ((opening > 0) + continues + (continues && (code =~# '^where\>' || s:Code(previous) =~# ',$')))
 endfunction

@@ -25,8 +25,10 @@ syntax keyword qpnLogic and or xor not
 " Statements and declarations
 syntax keyword qpnKeyword import query assert discard
 syntax keyword qpnStorage const fn type var
-syntax match qpnKeyword '\<\%(on\|as\|with\|maximize\|minimize\|solve\)\ze\s\+\%(\%(then\|else\|and\|or\|xor\|in\|for\|if\)\>\)\@!\%(\K\|`\)'
-syntax match qpnSort '\%(:\s*\)\@8<=\<\%(bit\|qubit\|qudit\)\>'
+syntax match qpnKeyword '\<\%(on\|as\|with\|to\|given\|noise\|maximize\|minimize\|solve\|fit\|bound\)\ze\s\+\%(\%(then\|else\|and\|or\|xor\|in\|for\|if\)\>\)\@!\%(\k\|[`(]\)'
+syntax match qpnKeyword '\<\%(pure\|classical\|nonsignalling\)\ze\s\+\%(box\|net\)\>'
+syntax match qpnKeyword '\%(\%(\<for\|,\)\s*\)\@12<=\<tables\ze\s*\%([,;{]\|$\|given\>\|with\>\)'
+syntax match qpnSort '\%(:\s*\)\@8<=\<\%(bit\|qubit\|qudit\|any\)\>'
 syntax match qpnTilde '\~=\@!' nextgroup=qpnKind skipwhite skipempty
 syntax keyword qpnKind cpt value state unitary kraus povm instrument qcpt contained
 
@@ -39,15 +41,25 @@ syntax region qpnProof matchgroup=qpnStorage start='\<proof\>' matchgroup=NONE e
       \ nextgroup=qpnLinks
 syntax match qpnName '\<\K\k*' contained
 syntax region qpnParameters start='(' end=')' contained contains=qpnComment,qpnQuoted,qpnMarker
-syntax keyword qpnMarker net contained
+syntax keyword qpnMarker net type contained
 syntax region qpnWhere matchgroup=qpnKeyword start='\<where\>' end='\ze[={]' contained
       \ contains=@qpnExpression,qpnSort,qpnLabels
 syntax region qpnLabels start=':\s*{' end='}' contained contains=@qpnExpression
 
+" An unknown box or net of a search, whose head ends at the next unknown
+syntax region qpnUnknown matchgroup=qpnStorage
+      \ start='\%(\%(\<\%(for\|pure\|classical\|nonsignalling\)\|,\)\s*\|^\s\+\)\@24<=\<\%(box\|net\)\>\ze\s\+\k\+\s*:'
+      \ matchgroup=NONE
+      \ end='\ze\%([=;]\|\%(:\s*\)\@8<!{\|,\_s*\%(\%(pure\s\+\)\?box\>\|tables\>\|\k\+\s*\%(=\|in\>\)\)\|\<\%(given\|with\)\s\)'
+      \ keepend contains=@qpnHead
+
 " Formulas
-syntax cluster qpnFormula contains=qpnComment,qpnDoc,qpnQuoted,qpnPolarity,qpnConnective,qpnGroup,qpnBrackets
+syntax cluster qpnFormula contains=qpnComment,qpnDoc,qpnQuoted,qpnPolarity,qpnConnective,qpnGroup,qpnBrackets,
+      \qpnFamily,qpnClauses
 syntax region qpnSequent start=':' end='\ze\%([={;]\|\<where\>\)' contained contains=@qpnFormula
 syntax region qpnGroup start='(' end=')\|\ze[{;]' contained contains=@qpnFormula
+syntax match qpnFamily '\<\%(tensor\|par\|comb\)\ze\s*(' contained
+syntax region qpnClauses matchgroup=qpnControl start='\<for\>' matchgroup=NONE end='\ze[){;]' contained contains=@qpnExpression
 syntax match qpnPolarity '[-+⁺⁻]' contained
 syntax match qpnConnective '|-\|-o\>\|[*|^⊢⊗⅋⊸⊥]' contained
 
@@ -67,6 +79,7 @@ highlight default link qpnConnective Operator
 highlight default link qpnControl Conditional
 highlight default link qpnDirac Constant
 highlight default link qpnDoc SpecialComment
+highlight default link qpnFamily qpnKeyword
 highlight default link qpnKeyword Keyword
 highlight default link qpnKind Type
 highlight default link qpnLink Statement

@@ -17,12 +17,12 @@ const classes = {
   dirac: [/^constant\.other\.dirac/, /^qpnDirac$/],
   doc: [/^comment\.line\.documentation/, /^qpnDoc$/],
   function: [/^entity\.name\.function/, /^qpn(Call|Name)$/],
-  keyword: [/^(keyword\.(other|control|operator\.wordlike)|storage\.type)\.qpn/, /^qpn(Keyword|Control|Logic|Storage|Marker)$/],
+  keyword: [/^(keyword\.(other|control|operator\.wordlike)|storage\.type)\.qpn/, /^qpn(Keyword|Control|Logic|Storage|Marker|Family)$/],
   kind: [/^storage\.type\.kind/, /^qpnKind$/],
   link: [/^keyword\.other\.link/, /^qpnLink$/],
   number: [/^constant\.numeric/, /^qpnNumber$/],
   operator: [/^keyword\.operator\.qpn/, /^qpn(Operator|Tilde)$/],
-  plain: [/^variable\.(other|parameter)\.qpn/, /^(|qpn(Parentheses|Parameters|Brackets|Sequent|Links|Labels|Where))$/],
+  plain: [/^variable\.(other|parameter)\.qpn/, /^(|qpn(Parentheses|Parameters|Brackets|Sequent|Links|Labels|Where|Clauses))$/],
   polarity: [/^storage\.modifier\.polarity/, /^qpnPolarity$/],
   quoted: [/^variable\.other\.quoted/, /^qpnQuoted$/],
   sort: [/^support\.type/, /^qpnSort$/],
@@ -50,6 +50,12 @@ var «plain in'», «plain θin» : «sort qubit»;
   «link conclude» e;
 }
 «keyword query» n : «function P»(X«operator <»«number 1»«operator |»Y ~ «plain state», «keyword not» «function state»(q));
+«keyword net» m(«keyword type» «plain S») : |- «keyword comb»(a[k] «connective -o» b[k] «keyword for» k «keyword in» 0..n «operator -» 1) «connective *» «plain comb» where a : «sort any» {}
+«keyword noise» d { cx «keyword on» «number 2» : «function f»(«plain noise»); }
+«keyword fit» n «keyword to» «plain fit» «keyword for» «keyword tables» «keyword with» «plain prior» = 1;
+«keyword bound» n : e «keyword for» «keyword classical» «keyword net» «function N» : «connective |-» X «connective -o» A «keyword given» «function P»(A) «operator <=» 1;
+«keyword maximize» n : «plain pure» «keyword for» «keyword pure» «keyword box» «function S» : X, a «connective |-» A «keyword where» A : «sort bit», x «operator =» «number 1»,
+  «keyword box» «function T» : «connective |-» q «operator =» «plain state», «keyword tables»;
 «keyword solve» n(v) : s == 2 «keyword for» v «keyword in» [0, 1];`;
 
 const marks = [];
@@ -118,7 +124,7 @@ test("Vim indents as the formatter does", () => {
 test("both editors have the words and signs of the ANTLR grammar, and no others", () => {
   const all = (text, pattern) => [...new Set(text.match(pattern))].sort();
   const lexer = read("grammar/QpnLexer.g4").replace(/^\/\/.*/gm, "");
-  const words = [...all(lexer, /(?<=[:|] ')[a-z]{2,}(?=')/g), "bit", "qubit", "qudit"].sort();
+  const words = [...all(lexer, /(?<=[:|] ')[a-z]{2,}(?=')/g), "bit", "qubit", "qudit", "any", "comb"].sort();
   const textMatePatterns = all(read(grammarPath), /(?<="(match|begin|end)": ")(\\.|[^"\\])*/g);
   const vimRules = read("editors/vim/syntax/qpn.vim").replace(/^(let|if|") .*/gm, "");
   const vimPatterns = all(vimRules, /(?<=keyword \w+ ).*?(?= contained|$)|(?<=[ =]').*?(?='( |$))/gm);

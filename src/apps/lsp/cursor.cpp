@@ -34,7 +34,8 @@ void Cursor::take(const syntax::Lexeme& token, bool starts_line) {
   bool ends_statement = false;
   if (text == "match") ++matches_;
   if (text == "(" || text == "[" || text == "{") {
-    ends_statement = text == "{" && matches_ == 0 && last() != ":" && last() != "=";
+    ends_statement =
+        text == "{" && matches_ == 0 && last() != ":" && last() != "=" && last() != "(" && last() != ",";
     if (text == "{" && matches_ > 0) --matches_;
     if (ends_statement && open_.empty()) block = first();
     open_.push_back({tokens_.size(), ends_statement});
@@ -66,8 +67,20 @@ bool Cursor::has(std::string_view text) const {
 }
 
 bool Cursor::in_question() const {
-  if (block == "net" || block == "proof") return false;
+  if (block == "net" || block == "proof" || block == "noise") return false;
   return first() == "query" || first() == "assert" || std::ranges::count(syntax::goal_words(), first()) != 0;
+}
+
+std::vector<std::string_view> Cursor::outermost() const {
+  std::vector<std::string_view> texts;
+  std::size_t depth = 0;
+  for (const auto& token : tokens_) {
+    const auto text = token.text;
+    if (depth > 0 && (text == ")" || text == "]" || text == "}")) --depth;
+    if (depth == 0) texts.push_back(token.separates ? ";" : text);
+    if (text == "(" || text == "[" || text == "{") ++depth;
+  }
+  return texts;
 }
 
 std::optional<Cursor::Call> Cursor::call() const {

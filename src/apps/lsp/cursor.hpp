@@ -21,6 +21,9 @@ class Cursor {
   /// Whether the statement is a query, an assert or a search.
   [[nodiscard]] bool in_question() const;
 
+  /// The tokens of the statement that are in no bracket, with each `,` that ends an unknown box as `;`.
+  [[nodiscard]] std::vector<std::string_view> outermost() const;
+
   struct Call {
     Symbol callee;
     /// The separators between the arguments so far.

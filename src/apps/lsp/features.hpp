@@ -11,11 +11,17 @@
 /// The answers to an editor's questions, apart from how the protocol writes them.
 namespace qpn::lsp {
 
+std::string code_block(std::string_view code);
 /// Markdown less the fences of its code blocks.
 std::string plain_text(std::string markdown);
 
 /// Markdown for a word, or nothing if nothing is known of it. `findings` are of the same text, or null.
 std::optional<std::string> describe(const Index& index, const Use& use, const Findings* findings);
+
+/// Markdown for a word such as `comb` or `given`; empty for any other.
+std::string keyword_help(std::string_view word);
+/// The same for the word at an offset, which means nothing that is declared, with its place.
+std::optional<std::pair<Span, std::string>> describe_keyword(const Index& index, std::size_t offset);
 
 struct SignatureHelp {
   std::string label;

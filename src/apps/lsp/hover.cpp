@@ -10,9 +10,6 @@
 namespace qpn::lsp {
 namespace {
 
-/// The fence is longer than any run of backticks that names can make.
-std::string code_block(std::string_view code) { return fmt::format("````qpn\n{}\n````", code); }
-
 std::string model_head(const Entity& model, const std::vector<Variable>& variables) {
   constexpr std::size_t most = 40;
   std::vector<std::string> names;
@@ -33,6 +30,9 @@ std::optional<std::string> model_sort(const Index& index, const Use& use, const 
 }
 
 }  // namespace
+
+/// The fence is longer than any run of backticks that names can make.
+std::string code_block(std::string_view code) { return fmt::format("````qpn\n{}\n````", code); }
 
 std::string plain_text(std::string markdown) {
   for (const std::string_view fence : {"````qpn\n", "\n````"})

@@ -94,9 +94,10 @@ class Request {
   Json hover() {
     const auto* use = index_.use_at(offset());
     const auto text = use != nullptr ? describe(index_, *use, current_findings().get()) : std::nullopt;
-    if (!text) return nullptr;
-    return {{"contents", markup(*text, state_.client.markdown_in_hover)},
-            {"range", positions_.range(use->span)}};
+    const auto help = text ? std::pair(use->span, *text) : describe_keyword(index_, offset());
+    if (!help) return nullptr;
+    return {{"contents", markup(help->second, state_.client.markdown_in_hover)},
+            {"range", positions_.range(help->first)}};
   }
 
   Json definition() {
@@ -236,20 +237,25 @@ class Request {
     const auto asked = parameters_.at("range").get<Range>();
     const auto findings = current_findings();
     const auto only = parameters_.value("/context/only"_json_pointer, Json());
-    const bool wants_fixes = !only.is_array() || std::count(only.begin(), only.end(), "quickfix") > 0;
-    if (!findings || !state_.client.action_literals || !wants_fixes) return actions;
+    const auto wants = [&](const char* kind) {
+      return !only.is_array() || std::count(only.begin(), only.end(), kind) > 0;
+    };
+    if (!findings || !state_.client.action_literals) return actions;
+    const auto action = [&](const Fix& fix, const char* kind) {
+      const Json edit = {{"range", positions_.range(fix.span)}, {"newText", fix.replacement}};
+      return Json{{"title", fix.title},
+                  {"kind", kind},
+                  {"edit", {{"changes", {{document_.uri, Json::array({edit})}}}}}};
+    };
     for (const auto& each : findings->diagnostics) {
       const auto place = positions_.range(each.span);
       const auto& fix = each.fix;
-      if (!fix || fix->span.file != findings->file || place.end.line < asked.start.line ||
-          asked.end.line < place.start.line)
+      if (!wants("quickfix") || !fix || fix->span.file != findings->file ||
+          place.end.line < asked.start.line || asked.end.line < place.start.line)
         continue;
-      const Json edit = {{"range", positions_.range(fix->span)}, {"newText", fix->replacement}};
-      actions.push_back(
-          {{"title", fix->title},
-           {"kind", "quickfix"},
-           {"diagnostics", Json::array({diagnostic_json(each, *findings, state_.workspace, state_.client)})},
-           {"edit", {{"changes", {{document_.uri, Json::array({edit})}}}}}});
+      actions.push_back(action(*fix, "quickfix"));
+      actions.back()["diagnostics"] =
+          Json::array({diagnostic_json(each, *findings, state_.workspace, state_.client)});
       if (state_.client.preferred_actions) actions.back()["isPreferred"] = true;
     }
     return actions;

@@ -237,7 +237,8 @@ class Climb {
     std::erase_if(candidates, [&](NodeId node) { return reached[index(edges[node])]; });
   }
 
-  /// Turns `(a * B) | C` into `a * (B | C)`, with all in C that the net allows. Gives `B | C`, if C is anything.
+  /// Turns `(a * B) | C` into `a * (B | C)`, with all in C that the net allows. Gives `B | C`, if C is
+  /// anything.
   std::optional<NodeId> step_up(NodeId a) {
     check_interrupt();
     if (nodes_[a].parent == no_node || nodes_[a].kind == Connective::tensor) return std::nullopt;
@@ -293,7 +294,8 @@ class Climb {
       return std::pair(part.is_output == is_par, part.first[part.is_output ? 0 : 1]);
     });
     if (is_par && !parts.back().is_output) {
-      const auto last = std::find_if(parts.rbegin(), parts.rend(), [](const Written& part) { return part.as_output.has_value(); });
+      const auto last = std::find_if(parts.rbegin(), parts.rend(),
+                                     [](const Written& part) { return part.as_output.has_value(); });
       if (last != parts.rend() && parts.size() > 1) {
         *last = {last->as_output.value_or(last->formula), true, last->first};
         std::rotate(parts.rbegin(), last, std::next(last));

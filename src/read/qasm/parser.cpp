@@ -12,25 +12,25 @@ namespace {
 using qpn_qasm::QasmParser;
 
 std::string expected(antlr4::Parser& parser) {
-    const auto types = parser.getExpectedTokens().toList();
-    const auto allows = [&](std::size_t type) {
-      return std::ranges::count(types, static_cast<ssize_t>(type)) > 0;
-    };
-    const auto text_of = [&](std::size_t type) {
-      return std::string(parser.getVocabulary().getLiteralName(type));
-    };
-    if (parser.getContext()->getRuleIndex() == QasmParser::RuleStatement) return "a statement";
-    if (allows(QasmParser::DURATION)) return "an expression";
-    if (allows(QasmParser::NUMBER)) return "a version number";
-    if (allows(QasmParser::STRING)) return "a file name in quotes";
-    for (const std::string_view closer : {";", ")", "]", "}"})
-      for (const auto type : types)
-        if (text_of(type) == fmt::format("'{}'", closer)) return fmt::format("`{}`", closer);
-    if (allows(QasmParser::PHYSICAL_QUBIT)) return "a register";
-    if (allows(QasmParser::NAME) || types.empty()) return "a name";
-    const auto last = text_of(types.back());
-    return last.empty() ? "more" : fmt::format("`{}`", last.substr(1, last.size() - 2));
-  }
+  const auto types = parser.getExpectedTokens().toList();
+  const auto allows = [&](std::size_t type) {
+    return std::ranges::count(types, static_cast<ssize_t>(type)) > 0;
+  };
+  const auto text_of = [&](std::size_t type) {
+    return std::string(parser.getVocabulary().getLiteralName(type));
+  };
+  if (parser.getContext()->getRuleIndex() == QasmParser::RuleStatement) return "a statement";
+  if (allows(QasmParser::DURATION)) return "an expression";
+  if (allows(QasmParser::NUMBER)) return "a version number";
+  if (allows(QasmParser::STRING)) return "a file name in quotes";
+  for (const std::string_view closer : {";", ")", "]", "}"})
+    for (const auto type : types)
+      if (text_of(type) == fmt::format("'{}'", closer)) return fmt::format("`{}`", closer);
+  if (allows(QasmParser::PHYSICAL_QUBIT)) return "a register";
+  if (allows(QasmParser::NAME) || types.empty()) return "a name";
+  const auto last = text_of(types.back());
+  return last.empty() ? "more" : fmt::format("`{}`", last.substr(1, last.size() - 2));
+}
 
 }  // namespace
 
@@ -55,16 +55,16 @@ QasmParser::StatementContext* Parser::next() {
 }
 
 void Parser::give_up(const antlr4::Token* /*found*/) {
-    const auto wanted = expected(*this);
-    const auto found = word_of(getCurrentToken());
-    const auto* const previous = tokens_.LT(-1);
-    const auto before = previous != nullptr ? word_of(previous).span : found.span;
-    const Span gap{before.file, before.end, before.end};
-    if (found.text.empty())
-      throw Error(Code::import, gap, fmt::format("expected {}, but the file ends here", wanted))
-          .hint("the file may have been cut short");
-    throw Error(Code::import, wanted == "`;`" ? gap : found.span,
-                fmt::format("expected {}, but found `{}`", wanted, found.text));
+  const auto wanted = expected(*this);
+  const auto found = word_of(getCurrentToken());
+  const auto* const previous = tokens_.LT(-1);
+  const auto before = previous != nullptr ? word_of(previous).span : found.span;
+  const Span gap{before.file, before.end, before.end};
+  if (found.text.empty())
+    throw Error(Code::import, gap, fmt::format("expected {}, but the file ends here", wanted))
+        .hint("the file may have been cut short");
+  throw Error(Code::import, wanted == "`;`" ? gap : found.span,
+              fmt::format("expected {}, but found `{}`", wanted, found.text));
 }
 
 std::size_t Parser::nesting_within(std::size_t /*rule_index*/, std::size_t around) {

@@ -20,8 +20,8 @@ bool spans_decades(std::span<const double> values, bool has_bars) {
   }
   if (positive.size() < 3) return false;
   std::ranges::sort(positive);
-  // A curve that merely comes near 0 stays linear: a third of the values must be within 3% of the low end. Bars
-  // are read by their lengths, so they need three decades, and curves two.
+  // A curve that merely comes near 0 stays linear: a third of the values must be within 3% of the low end.
+  // Bars are read by their lengths, so they need three decades, and curves two.
   const double least_ratio = has_bars ? 1e3 : 1e2;
   return positive.back() >= least_ratio * positive.front() * (1 - tick_slack) &&
          positive[(positive.size() - 1) / 3] <= 0.03 * positive.back();
@@ -64,7 +64,8 @@ double Axis::share(double value) const {
 std::vector<Bar> Axis::ticks() const {
   constexpr std::size_t most_ticks = 12;
   std::vector<Bar> found;
-  for (double n = std::ceil(low_ / step_ - tick_slack); n <= high_ / step_ + tick_slack && found.size() < most_ticks; ++n) {
+  for (double n = std::ceil(low_ / step_ - tick_slack);
+       n <= high_ / step_ + tick_slack && found.size() < most_ticks; ++n) {
     const double place = n == 0 ? 0.0 : n * step_;
     const double value = is_logarithmic_ ? std::pow(10, place) : place;
     const bool is_power = is_logarithmic_ && std::abs(place) > 3;

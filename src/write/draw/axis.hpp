@@ -8,8 +8,8 @@
 
 namespace qpn::drawing {
 
-/// A range that holds the finite ones of some values, with ticks at round numbers. It is logarithmic where they
-/// span decades, and a linear one would hide many of them.
+/// A range that holds the finite ones of some values, with ticks at round numbers. It is logarithmic where
+/// they span decades, and a linear one would hide many of them.
 class Axis {
  public:
   /// Bars start at 0 or, on a logarithmic axis, at the low end, where 0 is then drawn.

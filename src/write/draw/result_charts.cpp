@@ -136,7 +136,9 @@ using Points = std::vector<const Result*>;
 
 /// Whether two queries took turns at the same points of a sweep. `a` was asked first.
 bool share_loop(const Points& a, const Points& b) {
-  const auto same_setting = [](const Setting& x, const Setting& y) { return x.name == y.name && x.value == y.value; };
+  const auto same_setting = [](const Setting& x, const Setting& y) {
+    return x.name == y.name && x.value == y.value;
+  };
   return b.front() < a.back() && std::ranges::equal(a, b, [&](const Result* x, const Result* y) {
            return std::ranges::equal(x->sweep, y->sweep, same_setting);
          });
@@ -239,7 +241,9 @@ class Page {
     std::vector<Bar> bars;
   };
 
-  static std::string net_name(const Result& result) { return result.net_title.substr(0, result.net_title.find('(')); }
+  static std::string net_name(const Result& result) {
+    return result.net_title.substr(0, result.net_title.find('('));
+  }
 
   Plot plot_of(std::span<const Result* const> sweep) {
     Plot plot{joined(net_name(*sweep[0]), " : ", sweep[0]->query), swept_variable(sweep)};
@@ -256,7 +260,8 @@ class Page {
         }
         const std::size_t position = positions.try_emplace(label, plot.curves.size()).first->second;
         if (position == plot.curves.size()) plot.curves.push_back({label});
-        plot.curves[position].points.push_back({result->sweep[*plot.swept].value.number()->real(), number.value});
+        plot.curves[position].points.push_back(
+            {result->sweep[*plot.swept].value.number()->real(), number.value});
       }
     }
     for (Curve& curve : plot.curves) std::ranges::stable_sort(curve.points, {}, &Point::x);
@@ -271,7 +276,8 @@ class Page {
     for (const Points& query : queries) {
       const Plot& plot = plots.emplace_back(plot_of(query));
       for (const Curve& curve : std::span(plot.curves).first(std::min(plot.curves.size(), most_overlaid + 1)))
-        overlaid.push_back({joined(shortened(plot.heading, longest_heading / 2), ", ", curve.label), curve.points});
+        overlaid.push_back(
+            {joined(shortened(plot.heading, longest_heading / 2), ", ", curve.label), curve.points});
     }
     const auto variable = [&](const Plot& plot) { return queries[0][0]->sweep[plot.swept.value_or(0)].name; };
     const auto has_no_curve = [](const Plot& plot) { return plot.curves.empty(); };
@@ -282,7 +288,8 @@ class Page {
       if (plot.curves.empty())
         add_bars(plot.heading, plot.bars);
       else
-        add_chart(plot.heading, sweep_chart(plot.curves, variable(plot), shortened(queries[i][0]->query, longest_heading / 2)));
+        add_chart(plot.heading, sweep_chart(plot.curves, variable(plot),
+                                            shortened(queries[i][0]->query, longest_heading / 2)));
     }
   }
 

@@ -89,6 +89,40 @@ TEST_CASE("completion offers what fits the place") {
   CHECK(!Typed("// q$").offers("query"));
 }
 
+TEST_CASE("completion knows the parts of a search, a noise model and a generic net") {
+  CHECK(Typed("no$").offers("noise"));
+  CHECK(Typed("fit n(a) $").offers("to"));
+  CHECK(Typed("const shots = 1;\nfit n to $").offers("shots"));
+  CHECK(Typed("fit n to r for $").offers("tables"));
+  CHECK(Typed("fit n to r for tables with $").offers("prior"));
+  CHECK(Typed("bound n : e for $").offers("nonsignalling"));
+  CHECK(!Typed("bound n : e for $").offers("tables"));
+  CHECK(Typed("bound n : e for net N : |- $").offers("comb"));
+  CHECK(Typed("bound n : e for net N : |- X with $").offers("level"));
+  CHECK(Typed("maximize n : [e for e in l][0] for pure $").offers("box"));
+  CHECK(Typed("var q : qubit;\nmaximize n : e for box S : |- $").offers("q"));
+  CHECK(Typed("maximize n : e for box S : |- q where q : $").offers("qubit"));
+  CHECK(Typed("maximize n : e for box S : |- q = $").offers("zero"));
+  CHECK(Typed("maximize n : e for x = 1 $").offers("given"));
+  CHECK(Typed("net n : |- A {}\nmaximize n : e for x = 1 given P($").offers("A"));
+  CHECK(Typed("noise d { cx $").offers("on"));
+  CHECK(Typed("noise d { cx : $").offers("depolarize"));
+  CHECK(Typed("net n($").offers("type"));
+  CHECK(Typed("net n : |- X where X : $").offers("any"));
+  CHECK(Typed("const size = 1;\nnet n : |- tensor(X[k] for k in 0..$").offers("size"));
+}
+
+TEST_CASE("a special word has help where it is special") {
+  const auto has_help = [](const std::string& text) {
+    const Typed typed(text);
+    return describe_keyword(typed.index, typed.offset).has_value();
+  };
+  CHECK(has_help("net n : |- $comb(a[k] -o b[k] for k in l) {}"));
+  CHECK(has_help("bound n : e for classi$cal net N : |- X;"));
+  CHECK(!has_help("proof p : |- { a = $tensor(b, c); }"));
+  CHECK(!has_help("// $comb"));
+}
+
 TEST_CASE("signature help counts parameters, then inputs") {
   CHECK(Typed("net c(n) : a |- (b -o d) * e- {}\nnet m : |- { x = c(1, [2, 3], $").active_argument() == "b");
   CHECK(Typed("query n : I(A, B; C | D, $").active_argument() == "conditions");

@@ -123,7 +123,8 @@ TEST_CASE("an axis is logarithmic where the values span decades") {
 }
 
 TEST_CASE("the queries of one loop share a plot, and those of two loops do not") {
-  const std::string first = "query flip(p) : P(X = 1);", second = "query flip(p) : H(X);", loop = "for p in [0.2, 0.4] { ";
+  const std::string first = "query flip(p) : P(X = 1);", second = "query flip(p) : H(X);",
+                    loop = "for p in [0.2, 0.4] { ";
   const Svg shared(charted(loop + first + second + "}"));
   CHECK((shared.says("p") == 1 && shared.says("flip : H(X)") == 1 && shared.count("//ellipse") == 4));
   CHECK(Svg(charted(loop + first + "}" + loop + second + "}")).says("p") == 2);
