@@ -230,9 +230,15 @@ Attempt comb_bound(const Problem& problem) {
   for (const auto& constraint : whole.constraints) {
     auto& matrix = program.matrices.emplace_back(blocks.matrix(constraint.functional, -1));
     program.gains.push_back(-constraint.functional.constant);
-    if (constraint.is_equality) continue;
-    matrix.push_back({static_cast<std::uint32_t>(program.sizes.size()), 0, 1});
-    program.sizes.push_back(1);
+    const auto keep_positive = [&](double constant, double factor) {
+      const auto block = static_cast<std::uint32_t>(program.sizes.size());
+      program.sizes.push_back(1);
+      program.constant.push_back({block, 0, constant});
+      matrix.push_back({block, 0, factor});
+    };
+    if (!constraint.is_equality) keep_positive(0, 1);
+    if (problem.seeks_contradiction && program.gains.size() <= problem.constraints.size())
+      for (const double sign : {1, -1}) keep_positive(1, sign / 1024);
   }
   return verified_attempt(problem, program, [&](const SemidefiniteSolution& solution) {
     return verified_comb(whole, blocks, solution);

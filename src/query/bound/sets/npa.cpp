@@ -180,7 +180,14 @@ class NpaProgram {
       program.matrices.push_back(std::move(matrices[moment]));
       program.gains.push_back(gains[moment]);
     }
-    if (free_.empty()) {
+    if (problem_.seeks_contradiction) {
+      // One more variable raises every diagonal entry, and is to be as small as it can.
+      auto& identity = program.matrices.emplace_back();
+      for (std::uint32_t block = 0; block < program.sizes.size(); ++block)
+        for (std::size_t i = 0; i < program.sizes[block]; ++i)
+          identity.push_back({block, static_cast<std::uint32_t>(packed(i, i)), 1});
+      program.gains.push_back(-64);
+    } else if (free_.empty()) {
       program.matrices.emplace_back();
       program.gains.push_back(0);
     }

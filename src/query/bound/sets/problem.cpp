@@ -81,19 +81,13 @@ void Lagrangian::add(double multiplier, const Functional& functional) {
 
 Attempt verified_attempt(const Problem& problem, const SemidefiniteProgram& program,
                          const std::function<Attempt(const SemidefiniteSolution&)>& verify) {
-  constexpr int most_refinements = 6;
-  double least_possible = 0;
-  for (const auto& term : problem.objective.terms) least_possible -= std::abs(term.value);
-  Attempt best;
+  Attempt attempt;
   auto solution = solve(program);
   for (int round = 0; solution; solution = refine(program, *solution)) {
-    auto attempt = verify(*solution);
-    // A bound below every value of the objective shows that nothing meets the constraints.
-    if (attempt.is_accurate(problem) || attempt.bound < least_possible) return attempt;
-    best.bound = std::min(best.bound, attempt.bound);
-    if (round++ == most_refinements) break;
+    attempt = verify(*solution);
+    if (attempt.is_accurate(problem) || round++ == problem.refinements) break;
   }
-  return best;
+  return attempt;
 }
 
 bool add_up_exactly(std::span<const double> numbers) {

@@ -64,6 +64,11 @@ struct Problem {
   std::vector<Constraint> constraints;
   /// How far above the optimum a bound may be, unless seven digits of it are less exact than that.
   double accuracy = 1e-6;
+  /// How often a semidefinite program may be solved again to come that near.
+  int refinements = 0;
+  /// The objective is zero, and only a negative bound is wanted, which proves that nothing meets the
+  /// constraints. A semidefinite program then limits the multipliers, which could otherwise grow without end.
+  bool seeks_contradiction = false;
 };
 
 /// A deterministic net. For each party, it has the outcome of each setting. For each step, it has the outcome

@@ -44,6 +44,23 @@ void settle_constraints(std::vector<Constraint>& constraints) {
   });
 }
 
+Attempt accurate_attempt(const NetSet& set, Problem& problem) {
+  // Most programs that need refining need it once or twice.
+  constexpr int most_refinements = 6;
+  auto found = attempt_on(set, problem);
+  if (found.is_accurate(problem)) return found;
+  const Problem feasibility{
+      .scenario = problem.scenario, .constraints = problem.constraints, .seeks_contradiction = true};
+  if (!problem.constraints.empty() && attempt_on(set, feasibility).bound < 0) throw unmet_constraints();
+  problem.refinements = most_refinements;
+  if (set.kind == NetSet::Kind::npa || set.kind == NetSet::Kind::comb) found = attempt_on(set, problem);
+  if (found.is_accurate(problem)) return found;
+  Error error(Code::imprecise, "the solver failed to find this bound to within 1e-6");
+  if (problem.constraints.empty()) throw Error(std::move(error));
+  throw std::move(error).hint(
+      "constraints that can only just be met make a problem ill-conditioned; leave them a little room");
+}
+
 }  // namespace
 
 void check_size(const Scenario& scenario, const NetSet& set) {
@@ -58,23 +75,14 @@ Attempt maximize(Problem problem, const NetSet& set) {
   const Functional offset{std::exchange(problem.objective.constant, 0)};
   const double scale = normalize(problem.objective);
   problem.accuracy = std::clamp(1e-6 / scale, 1e-7, 1e-5);
-  auto found = attempt_on(set, problem);
-  if (found.is_accurate(problem)) {
-    Sum total;
-    total.add(offset.constant);
-    total.add(scale, found.bound);
-    total.widen(offset.uncertainty());
-    found.bound = total.upper();
-    if (!std::isfinite(found.bound)) throw Error(Code::value, "the result is not a finite number");
-    return found;
-  }
-  // If even zero is bounded by something negative, there is nothing to bound.
-  problem.objective = {};
-  if (!problem.constraints.empty() && attempt_on(set, problem).bound < 0) throw unmet_constraints();
-  Error error(Code::imprecise, "the solver failed to find this bound to within 1e-6");
-  if (problem.constraints.empty()) throw Error(std::move(error));
-  throw std::move(error).hint(
-      "constraints that can only just be met make a problem ill-conditioned; leave them a little room");
+  auto found = accurate_attempt(set, problem);
+  Sum total;
+  total.add(offset.constant);
+  total.add(scale, found.bound);
+  total.widen(offset.uncertainty());
+  found.bound = total.upper();
+  if (!std::isfinite(found.bound)) throw Error(Code::value, "the result is not a finite number");
+  return found;
 }
 
 }  // namespace qpn::bound

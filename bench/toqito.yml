@@ -1,9 +1,0 @@
-name: qpn-toqito
-channels:
-  - conda-forge
-  - nodefaults
-dependencies:
-  - python=3.12
-  - pip
-  - pip:
-      - toqito==1.1.8
