@@ -7,5 +7,6 @@ dependencies:
   - python=3.12
   - mypy=1.20
   - nodejs=22
+  - numpy=2
   - ruff=0.16
   - shellcheck=0.11

@@ -105,3 +105,29 @@ build() {
   configure "$1"
   cmake --build "$root/build/$1" --target "${2:-all}" >&2 </dev/null
 }
+
+# new_venv PYTHON FOLDER [OPTION...] makes a virtual environment. Debian keeps the means to in a package of its own.
+new_venv() {
+  "$1" -c 'import ensurepip' 2>/dev/null || debian_install python3-venv
+  "$1" -m venv --clear "${@:3}" "$2" >&2
+}
+
+# build_wheel PYTHON FOLDER
+build_wheel() {
+  new_venv "$1" "$root/build/wheel-venv"
+  "$root/build/wheel-venv/bin/pip" wheel --quiet --no-deps --wheel-dir "$2" "$root" >&2 </dev/null
+}
+
+# Prints the folder of a virtual environment with the libraries that the Python package is tested and timed beside.
+python_environment() {
+  local python=python3 folder wanted=$root/python/tests/requirements.txt
+  if conda_tool >/dev/null; then python=$(conda_environment "$root/python/tests/torch.yml")/bin/python || exit; fi
+  folder=${XDG_CACHE_HOME:-$HOME/.cache}/qpn/venv-$({ echo "$python" && cat "$wanted"; } | sha256sum | cut -c1-12)
+  if [[ ! -e $folder/.complete ]]; then
+    echo "Installing ${wanted#"$root"/} in $folder" >&2
+    new_venv "$python" "$folder" --system-site-packages
+    "$folder/bin/pip" install --quiet --no-compile --requirement "$wanted" >&2 </dev/null || exit
+    touch "$folder/.complete"
+  fi
+  echo "$folder"
+}

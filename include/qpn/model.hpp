@@ -15,6 +15,7 @@
 
 #include "qpn/answer.hpp"
 #include "qpn/context.hpp"
+#include "qpn/function.hpp"
 #include "qpn/problem.hpp"
 #include "qpn/qfactor.hpp"
 
@@ -167,7 +168,13 @@ class Model {
                         const Context& context = {}) const {
     return net(name, std::span(arguments.begin(), arguments.size()), context);
   }
-  /// Whether it has a net without parameters.
+  /// A query as a function of a net's parameters; with no name, those of the last net declared. `start` gives
+  /// the shapes of those that vary, in order, and `fixed` the values of any others.
+  [[nodiscard]] PreparedFunction function(const std::string& expression, const std::string& net,
+                                          const std::vector<NetArgument>& start,
+                                          const std::map<std::string, NetArgument>& fixed = {},
+                                          const Context& context = {}) const;
+  /// Whether it has a net without parameters, or is a circuit.
   [[nodiscard]] bool has_net() const;
   /// Whether it has a query, an assert or a search of its own.
   [[nodiscard]] bool has_commands() const;

@@ -12,6 +12,7 @@
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "language/value/builtins.hpp"
+#include "read/import/import.hpp"
 #include "syntax/tokens.hpp"
 #include "write/render/render.hpp"
 
@@ -33,6 +34,17 @@ Model opened(const std::string& path, SessionOptions options, const Context& con
     if (session->problems.empty()) session->problems = error.problems();
   }
   return Access::model(std::move(session));
+}
+
+/// A circuit that was loaded without values for its inputs is a net with parameters.
+void refuse_open_inputs(const File& file) {
+  if (file.last_net != nullptr || !is_circuit(file.path)) return;
+  const auto circuit = Program::net({model_name(file.path), {}}, file.scope());
+  const auto& input = circuit.declaration->syntax->parameters.at(0).name;
+  throw Error(Code::import, input.span, fmt::format("the input `{}` has no value", input.text.text()))
+      .hint(fmt::format("give it one with `-D {}=0.5`, or all inputs a list with `-D 'inputs=[...]'`",
+                        input.text.text()))
+      .hint(fmt::format("or name the net `{}` with its arguments", circuit.declaration->name.text.text()));
 }
 
 void run_commands(Session& session, const Runner::Sink& sink) {
@@ -92,7 +104,8 @@ std::vector<std::string> Model::inputs() const {
 }
 
 bool Model::has_net() const {
-  return session_->call({}, [&] { return session_->file().last_net != nullptr; });
+  return session_->call(
+      {}, [&] { return session_->file().last_net != nullptr || is_circuit(session_->file().path); });
 }
 
 bool Model::has_commands() const {
@@ -101,8 +114,10 @@ bool Model::has_commands() const {
 
 Net Model::net(const std::string& name, const Context& context) const {
   InstancePtr instance;
-  session_->work(context,
-                 [&] { Session::stage("building the net", [&] { instance = session_->net(name); }); });
+  session_->work(context, [&] {
+    if (name.empty()) refuse_open_inputs(session_->file());
+    Session::stage("building the net", [&] { instance = session_->net(name); });
+  });
   return Access::net(session_, std::move(instance));
 }
 

@@ -30,6 +30,12 @@ void bring_in(File& file, const File& other) {
   file.noises.import(other.noises, file.declared);
 }
 
+/// A main file's model, with the noise that it points to.
+struct MainModel {
+  std::optional<syntax::NetRef> noise;
+  std::optional<ImportedModel> model;
+};
+
 /// What `-D` gives for the parameters of a main file that is a circuit: each by name, or one list `inputs`.
 std::vector<Value> given_arguments(Program& program, const ImportedModel& model, std::size_t own_count,
                                    const Scope& scope) {
@@ -148,8 +154,14 @@ std::vector<std::string> Program::open_model(File& file, const std::string& path
     if (!find_net(noise->name.text, scope)) scope = standard_module("noise")->scope();
   }
   const syntax::Identifier name{model_name(path), {}};
-  const ImportedModel model(*this, sources.add(path, options.loader(path)), name, parameters,
-                            noise ? &*noise : nullptr, scope);
+  const auto opened = std::make_shared<MainModel>();
+  opened->noise = std::move(noise);
+  const auto& model = opened->model.emplace(*this, sources.add(path, options.loader(path)), name, parameters,
+                                            opened->noise ? &*opened->noise : nullptr, scope);
+  if (options.constants.empty() && !model.heading().parameters.empty()) {
+    declare_net(file, {.name = name, .syntax = &model.heading(), .model = {opened, &model}});
+    return {};
+  }
   // The importer asks for gates by the thousand, and counts on equal requests giving one table.
   const ScopedValue keeping(keeps_instances_, true);
   declare_net(file, {.name = name,
