@@ -61,7 +61,7 @@ void Reporter::perform(const Context& context, const std::function<void()>& step
   thread_ = std::this_thread::get_id();
   check_interrupt();
   try {
-    attempt(diagnostics, {}, step);
+    on_deep_stack([&] { attempt(diagnostics, {}, step); });
   } catch (const std::bad_alloc&) {
     diagnostics.report(
         Error(Code::limit, "the machine ran out of memory").hint("`--memory` makes contractions use less"));

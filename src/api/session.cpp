@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/context.hpp"
+#include "base/stack.hpp"
 #include "language/value/work.hpp"
 #include "read/import/import.hpp"
 #include "syntax/parse.hpp"
@@ -24,6 +25,13 @@ Session::Session(SessionOptions options)
       runner(program, engine, options.seed),
       default_threads_(engine.settings().threads),
       default_memory_(engine.settings().memory) {}
+
+Session::~Session() {
+  // Trees are freed by recursion.
+  on_deep_stack([this] {
+    parsed_.clear();
+  });
+}
 
 ProgramOptions Session::noting_inputs(ProgramOptions options) {
   options.loader = [this, load = std::move(options.loader)](const std::string& path) {

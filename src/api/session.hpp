@@ -18,6 +18,9 @@ struct SessionOptions {
 class Session : public Reporter {
  public:
   explicit Session(SessionOptions options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
   /// A call of the public library, in which the engine obeys the context too.
   template <class Step>

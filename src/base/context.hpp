@@ -3,7 +3,9 @@
 #include <cfenv>
 #include <chrono>
 #include <cstddef>
+#include <type_traits>
 
+#include "base/stack.hpp"
 #include "qpn/context.hpp"
 
 namespace qpn {
@@ -53,7 +55,13 @@ auto call_back(const Callback& callback, const Arguments&... arguments) {
     Saved& operator=(const Saved&) = delete;
     ~Saved() { std::fesetenv(&environment); }
   } const saved;
-  return callback(arguments...);
+  if constexpr (std::is_void_v<decltype(callback(arguments...))>) {
+    on_callers_stack([&] { callback(arguments...); });
+  } else {
+    decltype(callback(arguments...)) answer{};
+    on_callers_stack([&] { answer = callback(arguments...); });
+    return answer;
+  }
 }
 
 }  // namespace qpn

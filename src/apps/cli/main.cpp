@@ -8,8 +8,11 @@
 #include "apps/cli/reformat.hpp"
 #include "apps/lsp/server.hpp"
 #include "apps/repl/repl.hpp"
+#include "base/stack.hpp"
 
-int main(int count, char** words) {
+namespace {
+
+int run(int count, char** words) {
   qpn::prepare_process();
   const auto parsed = qpn::parse_options(count, words);
   if (const auto* status = std::get_if<int>(&parsed)) return *status;
@@ -26,4 +29,12 @@ int main(int count, char** words) {
   if (batch.context.cancelled) std::raise(SIGINT);
   // Exiting from here spares freeing a large net piece by piece.
   std::exit(status);
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  int status = 0;
+  qpn::on_deep_stack([&] { status = run(count, words); });
+  return status;
 }

@@ -1,7 +1,6 @@
 #include "apps/lsp/checker.hpp"
 
 #include <algorithm>
-#include <system_error>
 
 #include "base/context.hpp"
 #include "base/stack.hpp"
@@ -9,18 +8,7 @@
 namespace qpn::lsp {
 
 Checker::Checker(std::function<void(const Findings&, const Workspace&)> publish)
-    : publish_(std::move(publish)) {
-  const auto start = [](void* self) -> void* {
-    static_cast<Checker*>(self)->work();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
-  const int failure = pthread_create(&thread_, &attributes, start, this);
-  pthread_attr_destroy(&attributes);
-  if (failure != 0) throw std::system_error(failure, std::generic_category(), "cannot start a thread");
-}
+    : publish_(std::move(publish)), thread_([this] { on_deep_stack([this] { work(); }); }) {}
 
 Checker::~Checker() {
   std::unique_lock lock(mutex_);
@@ -28,7 +16,7 @@ Checker::~Checker() {
   is_over_ = true;
   lock.unlock();
   progress_.notify_all();
-  pthread_join(thread_, nullptr);
+  thread_.join();
 }
 
 void Checker::interrupt(std::unique_lock<std::mutex>& lock) {

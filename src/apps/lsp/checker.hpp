@@ -1,7 +1,5 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -9,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "apps/lsp/index.hpp"
 #include "apps/lsp/workspace.hpp"
@@ -67,8 +66,8 @@ class Checker {
   bool is_busy_ = false;
   bool is_held_ = false;
   bool is_over_ = false;
-  /// Not a `std::thread`, which cannot be given a larger stack.
-  pthread_t thread_{};
+  /// Last, so that all else is there when it starts.
+  std::thread thread_;
 };
 
 }  // namespace qpn::lsp

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/scoped_value.hpp"
+#include "base/stack.hpp"
 #include "language/elaborate/sequents.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
@@ -49,9 +50,14 @@ Program::Program(Sources& program_sources, Diagnostics& program_diagnostics, Pro
     : sources(program_sources), diagnostics(&program_diagnostics), options(std::move(program_options)) {}
 
 Program::~Program() {
+  on_deep_stack([this] {
   // Callers go before their callees, so that a long line of nets is not freed by recursion.
   instances_.clear();
   while (!nets_.empty()) nets_.pop_back();
+  definitions_.clear();
+  replacements_.clear();
+  modules_.clear();
+  });
 }
 
 void Program::declare(File& file, Module module, Text text) {
