@@ -28,9 +28,7 @@ Session::Session(SessionOptions options)
 
 Session::~Session() {
   // Trees are freed by recursion.
-  on_deep_stack([this] {
-    parsed_.clear();
-  });
+  on_deep_stack([this] { parsed_.clear(); });
 }
 
 ProgramOptions Session::noting_inputs(ProgramOptions options) {

@@ -1,10 +1,24 @@
 #include "base/diagnostic.hpp"
 
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 
 #include "base/ids.hpp"
 
 namespace qpn {
+namespace {
+
+/// The tests' log of messages, from which scripts/reached.py tells the diagnostics that no test reaches.
+void log_for_tests(const std::string& message) {
+  static const char* const path = std::getenv("QPN_DIAGNOSTIC_LOG");
+  if (std::FILE* log = path != nullptr ? std::fopen(path, "a") : nullptr) {
+    std::fputs((message + '\n').c_str(), log);
+    std::fclose(log);
+  }
+}
+
+}  // namespace
 
 std::string_view name_of(Code code) {
   static constexpr std::array names = {"syntax",    "unbound", "duplicate",  "sort",    "arity",
@@ -25,7 +39,9 @@ void broken_invariant(const char* claim) {
 }
 
 Error::Error(Code code, Span span, std::string message)
-    : diagnostic{.code = code, .span = span, .message = std::move(message)} {}
+    : diagnostic{.code = code, .span = span, .message = std::move(message)} {
+  log_for_tests(diagnostic.message);
+}
 
 Error&& Error::hint(std::string text) && {
   diagnostic.hints.push_back(std::move(text));
@@ -48,6 +64,7 @@ void Error::locate(Span span) {
 
 void Diagnostics::report(Diagnostic diagnostic) {
   if (diagnostic.severity != Severity::error) {
+    log_for_tests(diagnostic.message);
     if (remarks_.size() < limits::errors && remarked_.emplace(diagnostic.span, diagnostic.message).second)
       remarks_.push_back(std::move(diagnostic));
     return;

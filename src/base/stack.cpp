@@ -9,8 +9,10 @@
 
 // These are there only under AddressSanitizer, which must be told of each change of stack.
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, std::size_t size);
-extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom, std::size_t* size);
+extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom,
+                                                             std::size_t size);
+extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom,
+                                                              std::size_t* size);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 namespace qpn {
@@ -81,10 +83,12 @@ class Fiber {
     if (!has_left) {
       has_left = true;
       to.context.uc_sigmask = from.context.uc_sigmask;
-      if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&saved, to.bottom, to.size);
+      if (__sanitizer_start_switch_fiber != nullptr)
+        __sanitizer_start_switch_fiber(&saved, to.bottom, to.size);
       setcontext(&to.context);
     }
-    if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(saved, &to.bottom, &to.size);
+    if (__sanitizer_finish_switch_fiber != nullptr)
+      __sanitizer_finish_switch_fiber(saved, &to.bottom, &to.size);
   }
 
   void* memory_;
@@ -96,8 +100,10 @@ class Fiber {
 }  // namespace
 
 void on_deep_stack(const std::function<void()>& work) {
-  if (Fiber::current != nullptr) return Fiber::current->is_on_deep_side ? work() : Fiber::current->run_on_other_side(work);
-  // The thread keeps its stack for the next call. A destructor that runs after the thread's own gets a new one.
+  if (Fiber::current != nullptr)
+    return Fiber::current->is_on_deep_side ? work() : Fiber::current->run_on_other_side(work);
+  // The thread keeps its stack for the next call. A destructor that runs after the thread's own gets a new
+  // one.
   static thread_local bool has_ended = false;
   struct Spare {
     std::unique_ptr<Fiber> fiber;
@@ -106,7 +112,8 @@ void on_deep_stack(const std::function<void()>& work) {
   static thread_local Spare spare;
   auto fiber = has_ended ? nullptr : std::move(spare.fiber);
   if (!fiber) {
-    void* memory = mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* memory = mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     // Under a tight cap on memory, all but the deepest programs still run.
     if (memory == MAP_FAILED) return work();
     fiber = std::make_unique<Fiber>(memory);
@@ -123,7 +130,8 @@ void on_deep_stack(const std::function<void()>& work) {
 }
 
 void on_callers_stack(const std::function<void()>& work) {
-  Fiber::current != nullptr && Fiber::current->is_on_deep_side ? Fiber::current->run_on_other_side(work) : work();
+  Fiber::current != nullptr&& Fiber::current->is_on_deep_side ? Fiber::current->run_on_other_side(work)
+                                                              : work();
 }
 
 }  // namespace qpn

@@ -35,7 +35,8 @@ std::string times(int count, const std::string& text) {
 std::string line_of(const std::string& first, int count, const std::string& next) {
   std::string text = first;
   for (int i = 1; i <= count; ++i)
-    for (const char each : next) text += each == '#' ? std::to_string(i) : each == '@' ? std::to_string(i - 1) : std::string(1, each);
+    for (const char each : next)
+      text += each == '#' ? std::to_string(i) : each == '@' ? std::to_string(i - 1) : std::string(1, each);
   return text;
 }
 
@@ -49,7 +50,8 @@ TEST_CASE("the deepest programs run on a stack of 512 KiB") {
     CHECK(model.net("n1240(0.25)").query("P(X = 1)").number() == 0.25);
     CHECK(model.net("blocks").query(times(1190, "(") + "P(X = 1)" + times(1190, ")")).number() == 1);
     CHECK(!model.evaluate(times(1190, "[") + "1" + times(1190, "]")).text().empty());
-    CHECK_THROWS_AS(static_cast<void>(model.evaluate(times(20, "(") + "f4990(7)" + times(20, ")"))), ModelError);
+    CHECK_THROWS_AS(static_cast<void>(model.evaluate(times(20, "(") + "f4990(7)" + times(20, ")"))),
+                    ModelError);
   });
 }
 

@@ -10,7 +10,8 @@ const std::string declared_names = "var A, B, X : bit; var q, r : qubit;\n";
 std::string errors_of(const std::string& text) { return Compiled(declared_names + text).errors(); }
 
 TEST_CASE("a box reads just the names that its expression reaches, the first slowest") {
-  Compiled compiled(declared_names + "net n(k) : A, B |- X { X ~ cpt if k then [1 - A / 4, A / 4] else [B, 1 - B]; }");
+  Compiled compiled(declared_names +
+                    "net n(k) : A, B |- X { X ~ cpt if k then [1 - A / 4, A / 4] else [B, 1 - B]; }");
   const auto& net = compiled.net("n(1)")->qbn();
   REQUIRE(net.nodes.size() == 1);
   REQUIRE(net.nodes[0].input_count == 1);

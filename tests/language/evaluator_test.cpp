@@ -53,7 +53,8 @@ TEST_CASE("a word is a local, then a constant, then a label") {
 }
 
 TEST_CASE("states") {
-  CHECK(outcome("[is_state(x) for x in [|+i>, id(2) / 2, |0> + |1>, diag([2, -1]), [[0.5, 1], [0, 0.5]], 1]]") ==
+  CHECK(outcome(
+            "[is_state(x) for x in [|+i>, id(2) / 2, |0> + |1>, diag([2, -1]), [[0.5, 1], [0, 0.5]], 1]]") ==
         "[1, 1, 0, 0, 0, 0]");
 }
 

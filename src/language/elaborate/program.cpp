@@ -51,12 +51,12 @@ Program::Program(Sources& program_sources, Diagnostics& program_diagnostics, Pro
 
 Program::~Program() {
   on_deep_stack([this] {
-  // Callers go before their callees, so that a long line of nets is not freed by recursion.
-  instances_.clear();
-  while (!nets_.empty()) nets_.pop_back();
-  definitions_.clear();
-  replacements_.clear();
-  modules_.clear();
+    // Callers go before their callees, so that a long line of nets is not freed by recursion.
+    instances_.clear();
+    while (!nets_.empty()) nets_.pop_back();
+    definitions_.clear();
+    replacements_.clear();
+    modules_.clear();
   });
 }
 
