@@ -65,7 +65,8 @@ const File* imported_from(Session& session, const Entry& entry) {
   if (const auto* net = file.nets.find(name, SIZE_MAX); net != nullptr && entry.kind == Entry::Kind::net)
     home = (*net)->scope.globals;
   if (home == nullptr || home == &file) return nullptr;
-  const auto& other = file_of({home});
+  const Scope at_home{home};
+  const auto& other = file_of(at_home);
   return other.is_standard ? nullptr : &other;
 }
 

@@ -84,11 +84,14 @@ class Descent {
 
   void follow_gradient() {
     constexpr int most_rounds = 100;
+    // Walls at right angles are found in a round or two. Along any other the point only creeps.
+    int wall_rounds_left = precision_.follows_kinks ? 12 : 4;
     bool has_walls = false;
     for (int round = 0; round < most_rounds && evaluations_left_ > 0 && !has_run_away(); ++round) {
       if (!measure()) break;
       if (round % 8 == 1 && slope_ > 1e-2 * problem_.size_of(value_, 1)) equilibrate();
       if (has_walls || met_error_) has_walls = find_walls();
+      if (has_walls && wall_rounds_left-- == 0) break;
       if (!std::isfinite(slope_) || slope_ * radius_ <= negligible()) break;
       const double before = value_;
       unit_ = slope_ * radius_;
@@ -143,7 +146,7 @@ class Descent {
   /// Takes for a bound each place where one coordinate, on its way downhill, meets an error: 1, for a
   /// probability that was given no bounds. The others can then slide along it.
   bool find_walls() {
-    constexpr int halvings = 50;
+    constexpr int halvings = 44;
     bool found = false;
     trial_ = point_;
     for (std::size_t i = 0; i < problem_.plain_count && problem_.plain_count <= few_coordinates; ++i) {

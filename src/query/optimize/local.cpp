@@ -5,8 +5,10 @@
 #include "query/optimize/local.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "query/optimize/descent.hpp"
+#include "query/optimize/divergence.hpp"
 
 namespace qpn::optimize {
 namespace {
@@ -42,6 +44,7 @@ class Lagrangian {
     constexpr int most_updates = 60;
     constexpr double most_penalty = 1e16;
     double last_miss = HUGE_VAL;
+    int stuck = 0;
     // Early minima only estimate the multipliers.
     for (int update = 0; update < most_updates && at_.penalty < most_penalty; ++update) {
       const Point before = at_.point;
@@ -65,6 +68,9 @@ class Lagrangian {
         if (at_.is_feasible() && aim == precision) return;
         at_.penalty *= 10;
       }
+      // A penalty that is ten times as large again and again, to no effect, shows a point from which they cannot be met.
+      stuck = miss > 0.99 * last_miss ? stuck + 1 : 0;
+      if (stuck == 6) return;
       last_miss = miss;
     }
     read();
@@ -142,17 +148,42 @@ class Lagrangian {
   Candidate below_, above_;
 };
 
-/// Leaves each number that plays no part as it was before, where methods that take no gradient have moved it.
-void restore_idle_numbers(const Problem& problem, Objective& objective, const Point& before,
-                          Candidate& found) {
-  if (found.point.empty() || !objective.has_gradient() || objective.evaluate(found.point) == nullptr) return;
-  Point gradient(before.size()), restored = found.point;
+/// Moves to another point, unless it is worse by more than `allowance`.
+bool adopt(Objective& objective, const Point& point, double allowance, Candidate& found) {
+  const auto* evaluation = objective.evaluate(point);
+  if (evaluation == nullptr || evaluation->loss > found.loss + allowance || evaluation->violation > found.violation)
+    return false;
+  found.point = point;
+  return true;
+}
+
+/// Puts back each number that plays no part, and that only a random start or a nudge has moved.
+void restore_idle_numbers(const Problem& problem, Objective& objective, const Point& given, Candidate& found) {
+  if (!objective.has_gradient() || objective.evaluate(found.point) == nullptr) return;
+  Point gradient(given.size()), all = found.point;
   objective.gradient(1, Point(problem.is_equation.size(), 1), gradient);
+  std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < problem.plain_count; ++i)
-    if (gradient[i] == 0) restored[i] = before[i];
-  const auto* evaluation = restored == found.point ? nullptr : objective.evaluate(restored);
-  if (evaluation != nullptr && evaluation->loss <= found.loss && evaluation->violation <= found.violation)
-    found.point = std::move(restored);
+    if (gradient[i] == 0 && std::exchange(all[i], given[i]) != given[i]) suspects.push_back(i);
+  // The gradient is also zero by a number that is exactly at its best.
+  constexpr std::size_t most_tries = 100;
+  if (suspects.empty() || adopt(objective, all, 0, found) || suspects.size() > most_tries) return;
+  for (const std::size_t i : suspects) {
+    Point one = found.point;
+    one[i] = given[i];
+    adopt(objective, one, 0, found);
+  }
+}
+
+/// Rounds each number that has used up a table's tolerance, as 1.000000001 has for a probability.
+void round_at_walls(const Problem& problem, Objective& objective, Candidate& found) {
+  if (!problem.is_equation.empty() || !is_blocked(problem, objective, found.point)) return;
+  constexpr double tolerance = 2e-9;
+  Point rounded = found.point;
+  for (std::size_t i = 0; i < problem.plain_count; ++i)
+    if (const double round = std::round(rounded[i] * 1e6) / 1e6; std::abs(round - rounded[i]) < tolerance)
+      rounded[i] = problem.coordinates[i].clamp(round);
+  adopt(objective, rounded, 5 * tolerance * problem.size_of(found.loss, 1), found);
 }
 
 }  // namespace
@@ -177,22 +208,24 @@ Candidate search_from(const Problem& problem, Objective& objective, Point start,
   }
   if (nudged.point == found.point) return found;
   nudged.penalty = 0;
+  if (!found.is_feasible()) nudged.multipliers.clear();
   Candidate escaped = Lagrangian(problem, objective, nudged).minimize(rough_precision);
   const bool gains = found.is_feasible()
                          ? found.loss - escaped.loss > rough_precision * problem.size_of(found.loss, 1e-3)
                          : escaped.violation < found.violation;
   if (!escaped.beats(found) || !gains) return found;
-  restore_idle_numbers(problem, objective, found.point, escaped);
   return escaped;
 }
 
-Candidate polish(const Problem& problem, Objective& objective, const Candidate& rough) {
+Candidate polish(const Problem& problem, Objective& objective, const Candidate& rough, const Point& given) {
   if (problem.only_solves || !rough.is_feasible()) return rough;
   Candidate polished = Lagrangian(problem, objective, rough).minimize(full_precision);
-  restore_idle_numbers(problem, objective, rough.point, polished);
   // A point that uses the slack of its constraints can have a slightly lower loss than the true minimum.
   const double slack = problem.is_equation.empty() ? 0 : 1e-7 * problem.size_of(rough.loss, 1);
-  return polished.is_feasible() && polished.loss <= rough.loss + slack ? polished : rough;
+  if (!polished.is_feasible() || polished.loss > rough.loss + slack) polished = rough;
+  restore_idle_numbers(problem, objective, given, polished);
+  round_at_walls(problem, objective, polished);
+  return polished;
 }
 
 Point boundary(Point inside, Point outside, const std::function<bool(const Point&)>& holds) {

@@ -26,8 +26,8 @@ struct Candidate {
 /// Finds a minimum near a start, precisely enough to compare it with others.
 Candidate search_from(const Problem& problem, Objective& objective, Point start, Random& random);
 
-/// Takes a minimum to full precision.
-Candidate polish(const Problem& problem, Objective& objective, const Candidate& rough);
+/// Takes a minimum to full precision. A number that plays no part goes back to its place in `given`.
+Candidate polish(const Problem& problem, Objective& objective, const Candidate& rough, const Point& given);
 
 /// The last point at which `holds` is true on the way from `inside`, where it is, to `outside`, where it is
 /// not.

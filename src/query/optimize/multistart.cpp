@@ -33,6 +33,9 @@ class Watched final : public Objective {
     check_interrupt();
     ++evaluations;
     const auto* evaluation = inner_->evaluate(point);
+    // To find an error, the query is traced again, which takes as long as so many evaluations.
+    constexpr std::size_t error_cost = 20;
+    if (evaluation == nullptr) evaluations += error_cost;
     if (evaluation != nullptr && evaluation->is_feasible() && evaluation->loss < best_.loss) {
       const std::lock_guard held(best_.lock);
       if (evaluation->loss < best_.loss) {
@@ -94,7 +97,8 @@ class Search {
       auto& objective = *objectives_[0];
       objective.evaluations = 0;
       try {
-        found_.best = polish(problem_, objective, found_.best);
+        Random unused;
+        found_.best = polish(problem_, objective, found_.best, plan_.start(0, unused));
       } catch (const Interrupted&) {
         is_cut_short_ = true;
       }
@@ -223,9 +227,9 @@ class Search {
     constexpr double cheap = 2e8, most_work = 2e10;
     const std::size_t wanted = std::min(starts_per_minimum * minima_.size(), most_for_minima);
     if (found_.agreeing >= several && (found_.starts >= wanted || work() > cheap)) return true;
-    if (minima_.empty())
-      return found_.starts >= 2 * starts_per_minimum || (found_.starts >= 8 && work() > most_work);
-    return !plan_.seconds && (found_.starts >= most_starts || (found_.starts >= 8 && work() > most_work));
+    if (plan_.seconds && !minima_.empty()) return false;
+    return found_.starts >= most_starts || (found_.starts >= 8 && work() > most_work) ||
+           (found_.starts >= 2 * starts_per_minimum && (minima_.empty() || work() > most_work / 10));
   }
 
   /// Processes that are cut short have each seen points of their own.

@@ -64,6 +64,12 @@ class Searches(CommandTest):
         self.assert_near(second["values"], [-sum(p * math.log2(p) for p in gibbs)])
         self.assert_near(third["values"], [0.25])
 
+    def test_a_constraint_that_needs_full_rank_is_met(self):
+        (found,) = self.results(
+            "maximize S : H(q) for box S : |- q given state(q) == [[0.7, 0.1i], [-0.1i, 0.3]] with restarts = 1;"
+        )
+        self.assert_near(found["values"], [-sum(p * math.log2(p) for p in (0.5 + 0.05**0.5, 0.5 - 0.05**0.5))])
+
     def test_an_equation_holds_to_the_size_of_its_sides(self):
         found = self.results(
             """solve turned(θ) : P(M = 1) == 1e-24 for θ in [0, 3];
@@ -122,6 +128,7 @@ class Searches(CommandTest):
     def test_errors_beyond_the_point_are_told(self):
         report = self.report(self.write("edge.qpn", GUESS + "maximize flip(p) : P(X = 1) for p = 0.5;"))
         self.assert_near(report["results"][0]["values"], [1])
+        self.assertEqual(report["results"][0]["at"], {"p": 1})
         self.assertIn("stopped only by an error", report["diagnostics"][0]["message"])
 
     def test_explain_sums_a_search_up(self):
