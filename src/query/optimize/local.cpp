@@ -68,7 +68,8 @@ class Lagrangian {
         if (at_.is_feasible() && aim == precision) return;
         at_.penalty *= 10;
       }
-      // A penalty that is ten times as large again and again, to no effect, shows a point from which they cannot be met.
+      // A penalty that is ten times as large again and again, to no effect, shows a point from which they
+      // cannot be met.
       stuck = miss > 0.99 * last_miss ? stuck + 1 : 0;
       if (stuck == 6) return;
       last_miss = miss;
@@ -151,14 +152,16 @@ class Lagrangian {
 /// Moves to another point, unless it is worse by more than `allowance`.
 bool adopt(Objective& objective, const Point& point, double allowance, Candidate& found) {
   const auto* evaluation = objective.evaluate(point);
-  if (evaluation == nullptr || evaluation->loss > found.loss + allowance || evaluation->violation > found.violation)
+  if (evaluation == nullptr || evaluation->loss > found.loss + allowance ||
+      evaluation->violation > found.violation)
     return false;
   found.point = point;
   return true;
 }
 
 /// Puts back each number that plays no part, and that only a random start or a nudge has moved.
-void restore_idle_numbers(const Problem& problem, Objective& objective, const Point& given, Candidate& found) {
+void restore_idle_numbers(const Problem& problem, Objective& objective, const Point& given,
+                          Candidate& found) {
   if (!objective.has_gradient() || objective.evaluate(found.point) == nullptr) return;
   Point gradient(given.size()), all = found.point;
   objective.gradient(1, Point(problem.is_equation.size(), 1), gradient);
