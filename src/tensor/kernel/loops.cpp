@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "tensor/kernel/product.hpp"
 #include "tensor/kernel/vectors.hpp"
@@ -9,8 +10,8 @@ namespace {
 
 using Table = std::span<const Offsets>;
 
-/// The innermost loops of a product: tables of the points that are kept and summed, and for real numbers
-/// perhaps a run, an axis along which each tensor is contiguous or constant.
+/// The innermost loops of a product: tables of the points that are kept and summed, and
+/// perhaps a run, an axis along which each tensor is contiguous or constant. If the result has it, `a` may have gaps along it.
 struct Block {
   Table kept;
   Table summed;
@@ -76,12 +77,29 @@ void scalar_block(const Block& block, const Operands<S>& operands) {
   for (; done < block.kept.size(); ++done) scalar_entries<fold, 1>(&block.kept[done], block, operands);
 }
 
+/// How the operands lie along a run.
+struct Along {
+  bool a_has_gaps;
+  bool b_varies;
+};
+
+/// Reads numbers of so many `parts`, which are `stride` numbers apart.
+template <int parts, class V, int... lanes>
+void load_spaced(V& vector, const double* from, std::size_t stride, std::integer_sequence<int, lanes...> /*all*/) {
+  vector = V{from[lanes / parts * parts * stride + lanes % parts]...};
+}
+
 /// Adds the products at one vector of a run.
-template <bool b_varies, class V>
-void add_products(V& sum, const Operands<double>& operands, const Offsets& term, std::size_t place) {
+template <Along along, class V>
+void add_products(V& sum, const Block& block, const Operands<double>& operands, const Offsets& term, std::size_t place) {
   V a;
-  load(a, operands.a + term.a + place);
-  if constexpr (b_varies) {
+  if constexpr (along.a_has_gaps) {
+    load_spaced<1>(a, operands.a + term.a + place * block.run.stride.a, block.run.stride.a,
+                   std::make_integer_sequence<int, sizeof(V) / sizeof(double)>{});
+  } else {
+    load(a, operands.a + term.a + place);
+  }
+  if constexpr (along.b_varies) {
     V b;
     load(b, operands.b + term.b + place);
     sum += a * b;
@@ -91,7 +109,7 @@ void add_products(V& sum, const Operands<double>& operands, const Offsets& term,
 }
 
 /// Goes along a kept run from `start`, `count` vectors at a time, and then by fewer and narrower ones.
-template <int width, int count, bool b_varies>
+template <int width, int count, Along along>
 void kept_run(const Block& block, const Operands<double>& operands, std::size_t start) {
   using V = Vector<width>;
   for (; start + width * count <= block.run.size; start += width * count) {
@@ -103,20 +121,69 @@ void kept_run(const Block& block, const Operands<double>& operands, std::size_t 
     }
     for (const Offsets& term : block.summed) {
 #pragma GCC unroll 4
-      for (int i = 0; i < count; ++i) add_products<b_varies>(sums[i], operands, term, start + i * width);
+      for (int i = 0; i < count; ++i) add_products<along>(sums[i], block, operands, term, start + i * width);
     }
 #pragma GCC unroll 4
     for (int i = 0; i < count; ++i) store(sums[i], operands.c + start + i * width);
   }
   if (start == block.run.size) return;
   if constexpr (count > 1) {
-    kept_run<width, count / 2, b_varies>(block, operands, start);
+    kept_run<width, count / 2, along>(block, operands, start);
   } else if constexpr (width > 1) {
-    kept_run<width / 2, 1, b_varies>(block, operands, start);
+    kept_run<width / 2, 1, along>(block, operands, start);
   }
 }
 
-template <int width, bool b_varies>
+/// The same for complex numbers, with `start` in doubles. The products with the real and the imaginary parts of
+/// `b` are summed apart.
+template <int width, int count, Along along, int... lanes>
+void complex_run(const Block& block, const Operands<double>& operands, std::size_t start,
+                 std::integer_sequence<int, lanes...> all) {
+  using V = Vector<width>;
+  const V signs{(lanes % 2 == 0 ? -1.0 : 1.0)...};
+  for (; start + width * count <= 2 * block.run.size; start += width * count) {
+    V by_real[count];
+    V by_imaginary[count];
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) {
+      by_real[i] = by_imaginary[i] = V{};
+      if (block.adds) load(by_real[i], operands.c + start + i * width);
+    }
+    for (const Offsets& term : block.summed) {
+#pragma GCC unroll 4
+      for (int i = 0; i < count; ++i) {
+        V a;
+        if constexpr (along.a_has_gaps) {
+          load_spaced<2>(a, operands.a + 2 * term.a + (start + i * width) * block.run.stride.a, block.run.stride.a, all);
+        } else {
+          load(a, operands.a + 2 * term.a + start + i * width);
+        }
+        if constexpr (along.b_varies) {
+          V b;
+          load(b, operands.b + 2 * term.b + start + i * width);
+          by_real[i] += a * __builtin_shufflevector(b, b, (lanes / 2 * 2)...);
+          by_imaginary[i] += a * __builtin_shufflevector(b, b, (lanes / 2 * 2 + 1)...);
+        } else {
+          by_real[i] += a * operands.b[2 * term.b];
+          by_imaginary[i] += a * operands.b[2 * term.b + 1];
+        }
+      }
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) {
+      by_real[i] += signs * __builtin_shufflevector(by_imaginary[i], by_imaginary[i], (lanes ^ 1)...);
+      store(by_real[i], operands.c + start + i * width);
+    }
+  }
+  if (start == 2 * block.run.size) return;
+  if constexpr (count > 1) {
+    complex_run<width, count / 2, along>(block, operands, start, all);
+  } else if constexpr (width > 2) {
+    complex_run<width / 2, 1, along>(block, operands, start, std::make_integer_sequence<int, width / 2>{});
+  }
+}
+
+template <int width, Along along>
 double summed_run(const Block& block, const Operands<double>& operands, std::size_t start) {
   using V = Vector<width>;
   const std::size_t vectors = (block.run.size - start) / width;
@@ -128,7 +195,7 @@ double summed_run(const Block& block, const Operands<double>& operands, std::siz
     for (const Offsets& term : block.summed) {
       for (std::size_t i = 0; i < vectors; ++i) {
         V next = other;
-        add_products<b_varies>(next, operands, term, start + i * width);
+        add_products<along>(next, block, operands, term, start + i * width);
         other = sum;
         sum = next;
       }
@@ -143,21 +210,39 @@ double summed_run(const Block& block, const Operands<double>& operands, std::siz
   }
   if constexpr (width > 1) {
     start += vectors * width;
-    if (start < block.run.size) total += summed_run<width / 2, b_varies>(block, operands, start);
+    if (start < block.run.size) total += summed_run<width / 2, along>(block, operands, start);
   }
   return total;
 }
 
-template <int width, bool b_varies>
-void vector_block(const Block& block, const Operands<double>& operands) {
+template <int width, Along along>
+void run_block(const Block& block, const Operands<double>& operands) {
   for (const Offsets& point : block.kept) {
     const Operands<double> here = operands + point;
     if (block.run.stride.c != 0) {
-      kept_run<width, 4, b_varies>(block, here, 0);
-    } else {
-      *here.c = (block.adds ? *here.c : 0) + summed_run<width, b_varies>(block, here, 0);
+      kept_run<width, 4, along>(block, here, 0);
+    } else if constexpr (!along.a_has_gaps) {
+      *here.c = (block.adds ? *here.c : 0) + summed_run<width, along>(block, here, 0);
     }
   }
+}
+
+template <int width, Along along>
+void run_block(const Block& block, const Operands<Complex>& operands) {
+  for (const Offsets& point : block.kept) {
+    const auto [a, b, c] = operands + point;
+    complex_run<width, 4, along>(
+        block, {reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b), reinterpret_cast<double*>(c)}, 0,
+        std::make_integer_sequence<int, width>{});
+  }
+}
+
+template <int width, class S>
+void vector_block(const Block& block, const Operands<S>& operands) {
+  const bool b_varies = block.run.stride.b != 0;
+  if (block.run.stride.a > 1)
+    return b_varies ? run_block<width, Along{true, true}>(block, operands) : run_block<width, Along{true, false}>(block, operands);
+  b_varies ? run_block<width, Along{false, true}>(block, operands) : run_block<width, Along{false, false}>(block, operands);
 }
 
 /// Joins axes that follow one another in all three tensors, but leaves enough for threads to share.
@@ -173,10 +258,14 @@ void coalesce(Axes& axes) {
   }
 }
 
-Axis take_run(Axes& axes) {
-  const auto length = [](const Axis& axis) -> std::size_t {
-    if (std::max({axis.stride.a, axis.stride.b, axis.stride.c}) > 1) return 0;
-    return axis.stride.c != 0 ? 2 * axis.size : axis.size;
+/// Only real numbers have runs that are summed.
+Axis take_run(Axes& axes, bool complex) {
+  const auto length = [&](const Axis& axis) -> std::size_t {
+    const auto [least, most] = std::minmax(axis.stride.a, axis.stride.b);
+    if (axis.stride.c > 1 || least > 1 || (most > 1 && axis.stride.c == 0)) return 0;
+    // A run with gaps is taken only where there is no other.
+    if (most > 1) return axis.size >= 8 ? 8 : 0;
+    return axis.size * (axis.stride.c != 0 ? (complex ? 4 : 2) : (complex ? 0 : 1));
   };
   const auto best = std::ranges::max_element(axes, {}, length);
   if (best == axes.end() || length(*best) < 8) return {1, {0, 0, 0}, no_index};
@@ -208,10 +297,10 @@ struct Nest {
   Axes outer;
   std::size_t outer_terms = 1;
 
-  Nest(Axes axes, bool vectors) {
+  Nest(Axes axes, bool vectors, bool complex) {
     coalesce(axes);
-    if (vectors) run = take_run(axes);
-    swapped = run.size > 1 && run.stride.a == 0;
+    if (vectors) run = take_run(axes, complex);
+    swapped = run.stride.a < run.stride.b;
     if (swapped) {
       std::swap(run.stride.a, run.stride.b);
       for (Axis& axis : axes) std::swap(axis.stride.a, axis.stride.b);
@@ -260,19 +349,18 @@ void tiny_product(std::span<const Axis> axes, const Operands<S>& operands, Fold 
 
 template <class S>
 Kernel<S> loop_kernel(Axes axes, Fold fold, bool adds, const Tuning& tuning) {
-  Nest nest(std::move(axes), std::is_same_v<S, double> && fold == Fold::sum);
+  Nest nest(std::move(axes), !is_wide<S> && fold == Fold::sum, std::is_same_v<S, Complex>);
   const std::size_t tasks = volume(nest.outer) / nest.outer_terms;
   return {tasks, [nest = std::move(nest), fold, adds, most = tuning.vector_width](
                      const Operands<S>& operands, std::size_t begin, std::size_t end) {
-            static_cast<void>(most);  // Only doubles are vectorized.
-            if constexpr (std::is_same_v<S, double>) {
+            static_cast<void>(most);  // Wide numbers are not vectorized.
+            if constexpr (!is_wide<S>) {
               if (nest.run.size > 1) {
                 return vectorized(most, [&](auto width) {
                   nest.for_each_block(operands, begin, end, adds,
                                       [](const Block& block, const Operands<S>& here) {
                                         constexpr int lanes = decltype(width)::value;
-                                        block.run.stride.b != 0 ? vector_block<lanes, true>(block, here)
-                                                                : vector_block<lanes, false>(block, here);
+                                        vector_block<lanes>(block, here);
                                       });
                 });
               }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tensor/kernel/line_up.hpp"
+
 namespace qpn::tensor {
 namespace {
 
@@ -64,12 +66,17 @@ void apply_rows(const Axis& inner, const Offsets& output, const std::uint32_t* r
 }  // namespace
 
 template <class S>
-void multiply(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources) {
+void multiply(std::span<const Axis> axes, const Operands<S>& given, const KernelResources& resources) {
   if (volume(axes) <= resources.model.tuning.tiny_operations) {
-    return tiny_product(axes, operands, resources.fold(), false);
+    return tiny_product(axes, given, resources.fold(), false);
   }
   const StepSize size = size_of(axes);
   Axes rest(axes.begin(), axes.end());
+  Operands<S> operands = given;
+  [[maybe_unused]] std::array<std::vector<S>, 2> copies;
+  if constexpr (std::is_same_v<S, double> || std::is_same_v<S, Complex>) {
+    if (resources.fold() == Fold::sum && !resources.model.suits_gemm(size)) line_up(rest, operands, copies);
+  }
   const std::vector<Offsets> parts = tabulate(take_parts(rest, size, resources));
   const Kernel<S> kernel = kernel_for<S>(std::move(rest), resources);
   if (parts.size() == 1) return run(kernel, operands, resources);

@@ -39,7 +39,7 @@ struct KernelResources {
 
 /// Any product, by the kernel that suits it. The result is dense, and `axes` are as `match` lists them.
 template <class S>
-void multiply(std::span<const Axis> axes, const Operands<S>& operands, const KernelResources& resources);
+void multiply(std::span<const Axis> axes, const Operands<S>& given, const KernelResources& resources);
 
 /// Adds the product to a result of any strides, where no axis is summed.
 template <class S>
