@@ -96,7 +96,9 @@ void NetworkMaker::add_kraus(RawVariableNetwork<Complex>& network, const Model::
                 slots_.tensor(*slot, conjugate ? SlotLayout::Form::conjugate : SlotLayout::Form::kraus));
     return;
   }
-  const std::vector<Complex>& entries = conversions_.amplitudes(*step.table).entries;
+  const Conversions::Amplitudes& amplitudes = conversions_.amplitudes(*step.table);
+ const std::vector<Complex>& entries = amplitudes.entries;
+ loss_ = std::max(loss_, amplitudes.loss);
   if (!conjugate) return network.raw.add(indices, entries.data());
   const Complex*& known = complex_forms_[step.table->get()];
   if (!known) {

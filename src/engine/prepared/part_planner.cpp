@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 
 #include "base/diagnostic.hpp"
 #include "base/limits.hpp"
+#include "engine/precision/errors.hpp"
 #include "engine/quantum_profile.hpp"
 #include "engine/wire_indices.hpp"
 
@@ -228,8 +228,14 @@ PartPlan::Stage PartPlanner::stage_of(PartPlan& plan, VariableNetwork<T>& networ
   return stage;
 }
 
-std::optional<PartPlan> PartPlanner::take() {
-  if (zero_) return std::nullopt;
+PartPlan PartPlanner::zero_part() const {
+  PartPlan plan;
+  if (!model_.contradictory) estimate_rounding(plan);
+  return plan;
+}
+
+PartPlan PartPlanner::take() {
+  if (zero_) return zero_part();
   if (candidates_.empty())
     throw Error(
         Code::limit,
@@ -261,7 +267,7 @@ std::optional<PartPlan> PartPlanner::take() {
       plan.exponent += complex.simplified.exponent;
       add_reader(plan, complex);
       add_classical_stage(plan, complex);
-      if (!plan.real) return std::nullopt;
+      if (!plan.real) return zero_part();
     }
   }
   plan.value_count =
@@ -348,7 +354,7 @@ void PartPlanner::add_classical_stage(PartPlan& plan, const VariableNetwork<Comp
 
 void PartPlanner::estimate_rounding(PartPlan& plan) const {
   const auto is_positive = [](Complex z) { return z.real() >= 0 && z.imag() == 0; };
-  bool cancels = QuantumProfile(model_).quantum;
+  bool cancels = model_.is_signed || QuantumProfile(model_).quantum;
   std::vector<double> sizes(observables_.size());
   for (const WireTerm& term : terms_) {
     double size = std::abs(term.weight);
@@ -359,8 +365,8 @@ void PartPlanner::estimate_rounding(PartPlan& plan) const {
     }
     sizes[term.column] += size;
   }
-  if (cancels)
-    plan.rounding = std::numeric_limits<double>::epsilon() * static_cast<double>(model_.steps.size() + 8);
+  if (cancels) plan.rounding = rounding_after(model_.steps.size());
+ plan.squares = plan.reader && terms_.empty() && !model_.is_signed && maker_.has_exact_amplitudes();
   plan.scale = {sizes.empty() ? 1 : std::ranges::max(sizes), model_.exponent};
 }
 

@@ -49,9 +49,9 @@ class PartPlanner {
   /// Roughly the nanoseconds of all the evaluations by the cheap orders, and those of building the networks.
   [[nodiscard]] double estimate() const;
   [[nodiscard]] double setup() const { return setup_; }
-  /// Searches for better orders, and takes the best. Nothing if the part is zero for all entries. Call this
+  /// Searches for better orders, and takes the best. Call this
   /// last.
-  std::optional<PartPlan> take();
+  PartPlan take();
 
  private:
   struct Candidate {
@@ -80,6 +80,7 @@ class PartPlanner {
   template <class T>
   PartPlan::Stage stage_of(PartPlan& plan, VariableNetwork<T>& network, const tensor::Job& job, bool ordered);
   void estimate_rounding(PartPlan& plan) const;
+ [[nodiscard]] PartPlan zero_part() const;
 
   Planning& planning_;
   NetworkMaker maker_;

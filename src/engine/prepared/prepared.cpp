@@ -62,7 +62,7 @@ std::vector<PartPlan> plan_parts(Planning& planning) {
   std::vector<PartPlan> parts;
   if (!observables.empty() && all.empty()) return parts;
   const auto take = [&](PartPlanner& planner) {
-    if (auto part = planner.take()) parts.push_back(std::move(*part));
+    parts.push_back(planner.take());
   };
   PartPlanner whole(planning, all);
   // About the least nanoseconds that planning a part takes.
@@ -128,7 +128,7 @@ class Prepared::State {
     bool underflowed = false;
     for (engine::PartRun& run : runs_) {
       run.evaluate(pools, part_count);
-      underflowed = underflowed || tensor::range_exceeded();
+      underflowed = underflowed || (run.values(0) != nullptr && tensor::range_exceeded());
     }
     parts = part_count;
     answer_.exponent = common_exponent();
@@ -143,7 +143,8 @@ class Prepared::State {
     }
     answer_.values = values_[0];
     answer_.slopes = parts > 1 ? std::span(values_[1]) : std::span<double>();
-    const bool lost = !runs_.empty() && (underflowed || tensor::range_exceeded());
+    const bool has_run = !runs_.empty() && runs_.back().values(0) != nullptr;
+ const bool lost = underflowed || (has_run && tensor::range_exceeded());
     answer_.noise = noise() + (lost ? 0x1p-900 : 0);
     return answer_;
   }
@@ -219,7 +220,7 @@ class Prepared::State {
       const double size = shift == 0 ? part.scale.mantissa : tensor::shifted(part.scale.mantissa, shift);
       // A small probability has small amplitudes, which multiply their own errors.
       double share = 1;
-      if (part.reader && part.columns.empty())
+      if (part.squares)
         share =
             std::min(1.0, 2 * std::sqrt(std::max(std::ranges::max(values_[0]), 0.0) / size) + part.rounding);
       total += size * part.rounding * share;
