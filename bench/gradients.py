@@ -28,7 +28,7 @@ MODELS = {
     "chsh": """
         var X, Y, A, B : bit;
         net model(t) : |- (X -o A) * (Y -o B) {
-          a, b = cnot(ry(t[0], zero()), zero());
+          a, b = cx(ry(t[0], zero()), zero());
           A = measure(ry(t[1 + X], a));
           B = measure(ry(t[3 + Y], b));
         }
@@ -37,9 +37,9 @@ MODELS = {
     "triangle": """
         var M : bit;
         net model(t) : |- M[0..6] {
-          for i in 0..3 { q[2 * i], q[2 * i + 1] = cnot(ry(t[i], zero()), zero()); }
+          for i in 0..3 { q[2 * i], q[2 * i + 1] = cx(ry(t[i], zero()), zero()); }
           for i in 0..3 {
-            a[i], b[i] = cnot(ry(t[4 + 3 * i], q[2 * i + 1]), ry(t[3 + 3 * i], q[(2 * i + 2) % 6]));
+            a[i], b[i] = cx(ry(t[4 + 3 * i], q[2 * i + 1]), ry(t[3 + 3 * i], q[(2 * i + 2) % 6]));
             M[2 * i] = measure(ry(t[5 + 3 * i], a[i]));
             M[2 * i + 1] = measure(b[i]);
           }
@@ -65,7 +65,7 @@ CASES = [
     Case("ising_12x1", "lightning", "ising", 12, 24, 500),
     Case("ising_12x8", "lightning", "ising", 12, 192, 100),
     Case("ising_14x50", "lightning", "ising", 14, 1400, 10),
-    Case("ising_20x12", "lightning", "ising", 20, 480, 2),
+    Case("ising_18x12", "lightning", "ising", 18, 432, 3),
     Case("chsh", "qnetvo", "chsh", 2, 5, 100),
     Case("triangle", "qnetvo", "triangle", 6, 12, 100),
 ]

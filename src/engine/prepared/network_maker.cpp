@@ -97,8 +97,8 @@ void NetworkMaker::add_kraus(RawVariableNetwork<Complex>& network, const Model::
     return;
   }
   const Conversions::Amplitudes& amplitudes = conversions_.amplitudes(*step.table);
- const std::vector<Complex>& entries = amplitudes.entries;
- loss_ = std::max(loss_, amplitudes.loss);
+  const std::vector<Complex>& entries = amplitudes.entries;
+  loss_ = std::max(loss_, amplitudes.loss);
   if (!conjugate) return network.raw.add(indices, entries.data());
   const Complex*& known = complex_forms_[step.table->get()];
   if (!known) {

@@ -33,7 +33,7 @@ class NetworkMaker {
   /// `decohered`, as in `amplitude_network`. Every slot in it has Kraus operators.
   VariableNetwork<Complex> amplitudes(const Model& model, std::vector<Index>& decohered);
 
- /// Whether no Kraus operator so far has come from a small eigenvalue of a Choi matrix.
+  /// Whether no Kraus operator so far has come from a small eigenvalue of a Choi matrix.
   [[nodiscard]] bool has_exact_amplitudes() const { return loss_ <= 2; }
 
  private:
@@ -45,8 +45,8 @@ class NetworkMaker {
 
   Slots& slots_;
   Conversions& conversions_;
- double loss_ = 1;
- /// By their first ports.
+  double loss_ = 1;
+  /// By their first ports.
   std::unordered_set<std::uint32_t> inert_;
   /// The Choi matrices or the conjugates of constant tables, in the arena of the network in hand.
   std::unordered_map<const Table*, const Complex*> complex_forms_;

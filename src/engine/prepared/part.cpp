@@ -55,7 +55,7 @@ StateReader::Arguments PartRun::reading(std::size_t parts) {
 
 void PartRun::evaluate(Pools& pools, std::size_t parts) {
   if (!complex_ && !real_) return;
- exponent_ = plan_.exponent;
+  exponent_ = plan_.exponent;
   if (complex_) {
     contract_stage(*complex_, *plan_.complex, pools, parts);
     exponent_ += (plan_.reader ? 2 : 1) * complex_->exponent();

@@ -24,7 +24,7 @@ struct PartPlan {
 
   Prepared::Part description;
   /// There is neither, and no value, if the part is zero for all entries.
- std::optional<Stage> complex, real;
+  std::optional<Stage> complex, real;
   std::optional<StateReader> reader;
   /// Where the summary is in the pool, and its doubles.
   std::size_t summary = 0, summary_size = 0;
@@ -39,8 +39,8 @@ struct PartPlan {
   /// What cancellation may leave of terms of size 1, and the size of the terms.
   double rounding = 0;
   Scaled<double> scale{1, 0};
- /// Whether that is left in amplitudes, which are then squared.
- bool squares = false;
+  /// Whether that is left in amplitudes, which are then squared.
+  bool squares = false;
 };
 
 /// The numbers of one part, on one thread.

@@ -19,7 +19,8 @@ constexpr double per_gathered = 1, per_converted = 4, per_read = 1;
 
 tensor::Tuning tuning_of(const Request& request, double repeats) {
   tensor::Tuning tuning = request.tuning;
-  tuning.effort *= repeats;
+  // Several methods may each be searched, so each has half of the usual share.
+  tuning.effort *= std::max(repeats / 2, 1.0);
   // On the way back a block lies in the cache beside its cotangent.
   if (!request.slots.empty()) tuning.block_packets /= 4;
   return tuning;
@@ -366,7 +367,7 @@ void PartPlanner::estimate_rounding(PartPlan& plan) const {
     sizes[term.column] += size;
   }
   if (cancels) plan.rounding = rounding_after(model_.steps.size());
- plan.squares = plan.reader && terms_.empty() && !model_.is_signed && maker_.has_exact_amplitudes();
+  plan.squares = plan.reader && terms_.empty() && !model_.is_signed && maker_.has_exact_amplitudes();
   plan.scale = {sizes.empty() ? 1 : std::ranges::max(sizes), model_.exponent};
 }
 

@@ -80,7 +80,7 @@ class PartPlanner {
   template <class T>
   PartPlan::Stage stage_of(PartPlan& plan, VariableNetwork<T>& network, const tensor::Job& job, bool ordered);
   void estimate_rounding(PartPlan& plan) const;
- [[nodiscard]] PartPlan zero_part() const;
+  [[nodiscard]] PartPlan zero_part() const;
 
   Planning& planning_;
   NetworkMaker maker_;

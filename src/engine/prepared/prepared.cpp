@@ -61,9 +61,7 @@ std::vector<PartPlan> plan_parts(Planning& planning) {
   }
   std::vector<PartPlan> parts;
   if (!observables.empty() && all.empty()) return parts;
-  const auto take = [&](PartPlanner& planner) {
-    parts.push_back(planner.take());
-  };
+  const auto take = [&](PartPlanner& planner) { parts.push_back(planner.take()); };
   PartPlanner whole(planning, all);
   // About the least nanoseconds that planning a part takes.
   constexpr double least_setup = 1e5;
@@ -144,7 +142,7 @@ class Prepared::State {
     answer_.values = values_[0];
     answer_.slopes = parts > 1 ? std::span(values_[1]) : std::span<double>();
     const bool has_run = !runs_.empty() && runs_.back().values(0) != nullptr;
- const bool lost = underflowed || (has_run && tensor::range_exceeded());
+    const bool lost = underflowed || (has_run && tensor::range_exceeded());
     answer_.noise = noise() + (lost ? 0x1p-900 : 0);
     return answer_;
   }

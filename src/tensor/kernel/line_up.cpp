@@ -9,8 +9,8 @@ namespace {
 
 using Stride = std::size_t Offsets::*;
 
-/// Nanoseconds, from the kernel benchmark: for each double that is copied; for each multiply-add of doubles one
-/// by one, and in vectors; and for each start of a run.
+/// Nanoseconds, from the kernel benchmark: for each double that is copied; for each multiply-add of doubles
+/// one by one, and in vectors; and for each start of a run.
 constexpr double per_copied = 1.5, per_scalar = 0.7, per_lane = 0.15, per_run = 1.2;
 /// A longer run gains nothing, and a larger copy would leave the cache.
 constexpr double long_run = 32, most_copied = 1 << 20;
@@ -28,7 +28,8 @@ double copy_size(std::span<const Axis> axes, std::size_t count, Stride side) {
 }
 
 bool is_evenly_spaced(std::span<const Axis> run, Stride side) {
-  return std::ranges::all_of(run, [&](const Axis& axis) { return axis.stride.*side == run[0].stride.*side * axis.stride.c; });
+  return std::ranges::all_of(
+      run, [&](const Axis& axis) { return axis.stride.*side == run[0].stride.*side * axis.stride.c; });
 }
 
 /// The run varies fastest in the copy, then what is summed, and then the rest as in the result.
@@ -63,15 +64,17 @@ void line_up(Axes& axes, Operands<T>& operands, std::array<std::vector<T>, 2>& c
   constexpr double parts = sizeof(T) / sizeof(double);
   const double operations = parts * static_cast<double>(volume(axes));
   std::size_t best = 0;
- // The operand that is read with its gaps, if any is.
- Stride left = nullptr;
+  // The operand that is read with its gaps, if any is.
+  Stride left = nullptr;
   double least = operations * per_scalar, run = parts;
-  for (std::size_t count = 1; count <= axes.size() && axes[count - 1].stride.c != 0 && run < long_run; ++count) {
+  for (std::size_t count = 1; count <= axes.size() && axes[count - 1].stride.c != 0 && run < long_run;
+       ++count) {
     run *= static_cast<double>(axes[count - 1].size);
     for (const Stride spaced : {Stride{}, &Offsets::a, &Offsets::b}) {
       if (spaced && (run < 8 * parts || !is_evenly_spaced(std::span(axes).first(count), spaced))) continue;
       double copied = 0;
-      for (const Stride side : {&Offsets::a, &Offsets::b}) copied += side == spaced ? 0 : parts * copy_size(axes, count, side);
+      for (const Stride side : {&Offsets::a, &Offsets::b})
+        copied += side == spaced ? 0 : parts * copy_size(axes, count, side);
       const double work = copied * per_copied + operations * ((spaced ? 2 : 1) * per_lane + per_run / run);
       if (run < 4 || copied > most_copied || work >= least) continue;
       best = count;

@@ -11,7 +11,8 @@ namespace {
 using Table = std::span<const Offsets>;
 
 /// The innermost loops of a product: tables of the points that are kept and summed, and
-/// perhaps a run, an axis along which each tensor is contiguous or constant. If the result has it, `a` may have gaps along it.
+/// perhaps a run, an axis along which each tensor is contiguous or constant. If the result has it, `a` may
+/// have gaps along it.
 struct Block {
   Table kept;
   Table summed;
@@ -85,13 +86,15 @@ struct Along {
 
 /// Reads numbers of so many `parts`, which are `stride` numbers apart.
 template <int parts, class V, int... lanes>
-void load_spaced(V& vector, const double* from, std::size_t stride, std::integer_sequence<int, lanes...> /*all*/) {
+void load_spaced(V& vector, const double* from, std::size_t stride,
+                 std::integer_sequence<int, lanes...> /*all*/) {
   vector = V{from[lanes / parts * parts * stride + lanes % parts]...};
 }
 
 /// Adds the products at one vector of a run.
 template <Along along, class V>
-void add_products(V& sum, const Block& block, const Operands<double>& operands, const Offsets& term, std::size_t place) {
+void add_products(V& sum, const Block& block, const Operands<double>& operands, const Offsets& term,
+                  std::size_t place) {
   V a;
   if constexpr (along.a_has_gaps) {
     load_spaced<1>(a, operands.a + term.a + place * block.run.stride.a, block.run.stride.a,
@@ -134,8 +137,8 @@ void kept_run(const Block& block, const Operands<double>& operands, std::size_t 
   }
 }
 
-/// The same for complex numbers, with `start` in doubles. The products with the real and the imaginary parts of
-/// `b` are summed apart.
+/// The same for complex numbers, with `start` in doubles. The products with the real and the imaginary parts
+/// of `b` are summed apart.
 template <int width, int count, Along along, int... lanes>
 void complex_run(const Block& block, const Operands<double>& operands, std::size_t start,
                  std::integer_sequence<int, lanes...> all) {
@@ -154,7 +157,8 @@ void complex_run(const Block& block, const Operands<double>& operands, std::size
       for (int i = 0; i < count; ++i) {
         V a;
         if constexpr (along.a_has_gaps) {
-          load_spaced<2>(a, operands.a + 2 * term.a + (start + i * width) * block.run.stride.a, block.run.stride.a, all);
+          load_spaced<2>(a, operands.a + 2 * term.a + (start + i * width) * block.run.stride.a,
+                         block.run.stride.a, all);
         } else {
           load(a, operands.a + 2 * term.a + start + i * width);
         }
@@ -231,9 +235,10 @@ template <int width, Along along>
 void run_block(const Block& block, const Operands<Complex>& operands) {
   for (const Offsets& point : block.kept) {
     const auto [a, b, c] = operands + point;
-    complex_run<width, 4, along>(
-        block, {reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b), reinterpret_cast<double*>(c)}, 0,
-        std::make_integer_sequence<int, width>{});
+    complex_run<width, 4, along>(block,
+                                 {reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b),
+                                  reinterpret_cast<double*>(c)},
+                                 0, std::make_integer_sequence<int, width>{});
   }
 }
 
@@ -241,8 +246,10 @@ template <int width, class S>
 void vector_block(const Block& block, const Operands<S>& operands) {
   const bool b_varies = block.run.stride.b != 0;
   if (block.run.stride.a > 1)
-    return b_varies ? run_block<width, Along{true, true}>(block, operands) : run_block<width, Along{true, false}>(block, operands);
-  b_varies ? run_block<width, Along{false, true}>(block, operands) : run_block<width, Along{false, false}>(block, operands);
+    return b_varies ? run_block<width, Along{true, true}>(block, operands)
+                    : run_block<width, Along{true, false}>(block, operands);
+  b_varies ? run_block<width, Along{false, true}>(block, operands)
+           : run_block<width, Along{false, false}>(block, operands);
 }
 
 /// Joins axes that follow one another in all three tensors, but leaves enough for threads to share.
