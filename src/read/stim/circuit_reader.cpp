@@ -1,4 +1,4 @@
-// Stim's circuits, and its detector error models, as circuits whose bits are M, D and L.
+// Stim's circuits, as circuits whose bits are M, D and L.
 
 #include <fmt/format.h>
 
@@ -16,25 +16,6 @@ namespace stim {
 namespace {
 
 using Base = Circuit::Gate::Base;
-
-[[noreturn]] void refuse_target(const Line& line, const Target& target, std::string_view wanted) {
-  throw Error(Code::import, target.span, fmt::format("`{}` takes {} here", line.name, wanted));
-}
-
-/// The bit at this position, after adding zeros up to it.
-Signal& bit_at(Bits& bits, std::uint64_t position, Span span) {
-  if (position >= most_bits)
-    throw Error(Code::limit, span, fmt::format("the file has more than {} bits of one kind", most_bits));
-  if (position >= bits.size()) bits.resize(position + 1);
-  return bits[position];
-}
-
-void add_register(Circuit& circuit, const char* name, const Bits& bits, Span span) {
-  if (bits.empty()) return;
-  circuit.bit_registers.push_back({name, static_cast<std::uint32_t>(circuit.bits.size()),
-                                   static_cast<std::uint32_t>(bits.size()), true, span});
-  circuit.bits.insert(circuit.bits.end(), bits.begin(), bits.end());
-}
 
 /// A Hermitian product of Paulis on different qubits.
 struct Product {
@@ -392,52 +373,6 @@ class CircuitReader {
 
 Circuit read_stim(const SourceFile& file, const Reading& reading) {
   return stim::CircuitReader(reading).read(file);
-}
-
-Circuit read_error_model(const SourceFile& file, const Reading& reading) {
-  using namespace stim;
-  Recorder recorder(reading);
-  Bits detectors;
-  Bits observables;
-  std::uint64_t offset = 0;
-  unroll(parse_lines(file), [&](const Line& line) {
-    recorder.place = line.span;
-    const auto& targets = line.targets;
-    const bool is_error = line.name == "ERROR";
-    if (line.name == "SHIFT_DETECTORS") {
-      if (targets.size() != 1 || targets[0].kind != Target::Kind::number || targets[0].inverted)
-        throw Error(Code::import, line.span, "`shift_detectors` takes one number");
-      offset += std::min<std::uint64_t>(targets[0].value, most_bits);
-      return;
-    }
-    if (!is_error && line.name != "DETECTOR" && line.name != "LOGICAL_OBSERVABLE")
-      throw Error(Code::import, line.name_span,
-                  fmt::format("`{}` is not an instruction of a detector error model", line.name))
-          .hint("those are `error`, `detector`, `logical_observable`, `shift_detectors` and `repeat`");
-    if (is_error) require_probabilities(line, 1, 1);
-    const auto happens = is_error ? recorder.coin(line.arguments[0]) : never;
-    for (const auto& target : targets) {
-      if (is_error && target.kind == Target::Kind::separator && &target != targets.data() &&
-          &target != &targets.back())
-        continue;
-      const bool is_detector = target.kind == Target::Kind::detector && line.name != "LOGICAL_OBSERVABLE";
-      if (target.inverted ||
-          (!is_detector && (target.kind != Target::Kind::observable || line.name == "DETECTOR")))
-        refuse_target(line, target,
-                      is_error                  ? "a detector or an observable"
-                      : line.name == "DETECTOR" ? "a detector"
-                                                : "an observable");
-      const auto position = std::min<std::uint64_t>(target.value, most_bits) + (is_detector ? offset : 0);
-      auto& bit = bit_at(is_detector ? detectors : observables, position, target.span);
-      bit = recorder.differ(bit, happens);
-    }
-  });
-  const auto start = file.span(0, 0);
-  add_register(recorder.circuit, "D", detectors, start);
-  add_register(recorder.circuit, "L", observables, start);
-  if (recorder.circuit.bits.empty())
-    throw Error(Code::import, start, "this file has no detectors and no observables");
-  return std::move(recorder.circuit);
 }
 
 }  // namespace qpn::formats

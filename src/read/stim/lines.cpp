@@ -8,7 +8,6 @@
 
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
-#include "read/circuit/recorder.hpp"
 
 namespace qpn::formats::stim {
 namespace {
@@ -182,6 +181,24 @@ void require_probabilities(const Line& line, std::size_t least, std::size_t most
   if (const double sum = std::accumulate(line.arguments.begin(), line.arguments.end(), 0.0); sum > 1 + 1e-9)
     throw Error(Code::import, line.span,
                 fmt::format("these probabilities sum to {:.9g}, which is more than 1", sum));
+}
+
+void refuse_target(const Line& line, const Target& target, std::string_view wanted) {
+  throw Error(Code::import, target.span, fmt::format("`{}` takes {} here", line.name, wanted));
+}
+
+Signal& bit_at(Bits& bits, std::uint64_t position, Span span) {
+  if (position >= most_bits)
+    throw Error(Code::limit, span, fmt::format("the file has more than {} bits of one kind", most_bits));
+  if (position >= bits.size()) bits.resize(position + 1);
+  return bits[position];
+}
+
+void add_register(Circuit& circuit, const char* name, const Bits& bits, Span span) {
+  if (bits.empty()) return;
+  circuit.bit_registers.push_back({name, static_cast<std::uint32_t>(circuit.bits.size()),
+                                   static_cast<std::uint32_t>(bits.size()), true, span});
+  circuit.bits.insert(circuit.bits.end(), bits.begin(), bits.end());
 }
 
 }  // namespace qpn::formats::stim

@@ -3,9 +3,10 @@
 #include <functional>
 #include <span>
 
+#include "read/circuit/recorder.hpp"
 #include "read/formats/scanner.hpp"
 
-/// The syntax that Stim's circuits and error models share.
+/// What Stim's circuits and error models share.
 namespace qpn::formats::stim {
 
 struct Target {
@@ -54,5 +55,12 @@ void unroll(std::span<const Line> lines, const std::function<void(const Line&)>&
 void require_arguments(const Line& line, std::size_t least, std::size_t most);
 /// The same for arguments that are probabilities of cases that exclude each other.
 void require_probabilities(const Line& line, std::size_t least, std::size_t most);
+
+[[noreturn]] void refuse_target(const Line& line, const Target& target, std::string_view wanted);
+
+/// The bit at this position, after adding zeros up to it.
+Signal& bit_at(Bits& bits, std::uint64_t position, Span span);
+/// Makes the bits outputs of the circuit, unless there are none.
+void add_register(Circuit& circuit, const char* name, const Bits& bits, Span span);
 
 }  // namespace qpn::formats::stim

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "api/session.hpp"
+#include "engine/methods/stabilizer/parity_net.hpp"
 #include "engine/methods/stabilizer/sweep.hpp"
 
 namespace qpn {
@@ -146,7 +147,7 @@ TEST_CASE("a box that is only nearly of the right kind is left to the other meth
 
 TEST_CASE("samples follow the joint distribution, with and without evidence") {
   constexpr std::size_t count = 4000;
-  for (unsigned seed = 1; seed < 12; seed += 3) {
+  for (unsigned seed = 0; seed < 5; ++seed) {
     Rivals rivals("main.qpn", random_program(seed, "0.2", false));
     const auto& net = rivals.net->qbn();
     for (const auto& question : {Question(), Question{.observed = {{NameId(4), 1}, {NameId(0), 0}}}}) {
@@ -204,6 +205,13 @@ TEST_CASE("a sweep that takes several passes agrees with a plain convolution") {
     CHECK(!found.weights.empty());
     CHECK(worst < 1e-12);
   }
+}
+
+TEST_CASE("a code's classical net has its distribution") {
+  Rivals code("c.stim", "REPEAT 6 {\nCX 0 1 2 1\nDEPOLARIZE2(0.01) 0 1\nPAULI_CHANNEL_1(0.1, 0.02, 0) 2\nHERALDED_ERASE(0.1) 0\nMR(0.03) 1\nDETECTOR rec[-1]\n}");
+  const auto asked = names(9, 18);
+  const auto classical = engine::stabilizer::parity_net(code.net->qbn(), asked).value();
+  check_equal(code.other.joint(classical, {}, asked), code.other.joint(code.net->qbn(), {}, asked));
 }
 
 TEST_CASE("wide nets are answered, with their closed forms") {

@@ -10,6 +10,7 @@
 #include "base/limits.hpp"
 #include "engine/marginals.hpp"
 #include "engine/methods/stabilizer/characters.hpp"
+#include "engine/methods/stabilizer/downstream.hpp"
 #include "engine/methods/stabilizer/parity_boxes.hpp"
 #include "engine/methods/stabilizer/sampler.hpp"
 #include "tensor/memory.hpp"
@@ -163,9 +164,8 @@ std::vector<Wire> StabilizerMethod::needed() const {
 
 std::optional<Model> StabilizerMethod::classical(tensor::Task task) {
   if (model_->is_signed) return with_signed_mean();
-  const auto open = needed();
-  auto result = with_table(open, task);
-  return result ? result : with_network(open, task);
+  auto result = with_table(needed(), task);
+  return result ? result : with_network(task);
 }
 
 std::optional<Model> StabilizerMethod::with_table(std::vector<Wire> open, tensor::Task task) {
@@ -190,8 +190,9 @@ std::optional<Model> StabilizerMethod::with_table(std::vector<Wire> open, tensor
   return result;
 }
 
-std::optional<Model> StabilizerMethod::with_network(std::vector<Wire> open, tensor::Task task) {
+std::optional<Model> StabilizerMethod::as_network() const {
   if (!part_.rotations().empty()) return std::nullopt;
+  auto open = needed();
   open.insert(open.end(), observed_.begin(), observed_.end());
   std::ranges::sort(open);
   const auto network = part_.network(open);
@@ -203,8 +204,13 @@ std::optional<Model> StabilizerMethod::with_network(std::vector<Wire> open, tens
   Model result = model_->part(part_.rest());
   prepend_network(result, open, network);
   result.roundings += 4 * network.roundings;
-  if (!is_cheapest(MethodSelector(result, task, *caches_).estimate(), task)) return std::nullopt;
-  caches_->explain(fmt::format("method: stabilizers; a classical network of {} parities", open.size()));
+  return result;
+}
+
+std::optional<Model> StabilizerMethod::with_network(tensor::Task task) {
+  auto result = as_network();
+  if (!result || !is_cheapest(MethodSelector(*result, task, *caches_).estimate(), task)) return std::nullopt;
+  caches_->explain(fmt::format("method: stabilizers; a classical network of {} boxes", result->steps.size()));
   return result;
 }
 
@@ -288,7 +294,7 @@ std::optional<Marginals> StabilizerMethod::marginals() {
   // A table for each bit takes a pass over the model each time, where a narrow network needs just one.
   const auto count = static_cast<double>(asked.size());
   const double passes = count * pass_time * static_cast<double>(model_->steps.size());
-  if (auto network = with_network(needed(), tensor::Task::marginals);
+  if (auto network = with_network(tensor::Task::marginals);
       network && MethodSelector(*network, tensor::Task::marginals, *caches_).estimate() < passes)
     return find_marginals(std::move(*network), *caches_);
   if (!is_cheapest(passes, tensor::Task::marginals)) return std::nullopt;
@@ -305,18 +311,21 @@ std::optional<Marginals> StabilizerMethod::marginals() {
 
 std::unique_ptr<BitSampler> StabilizerMethod::sampler(Weight evidence, std::size_t count,
                                                       std::uint64_t seed) {
-  if (!is_whole() || !part_.rotations().empty() || model_->asked.empty() || caches_->settings.plan_only)
-    return nullptr;
-  auto drawn = network(model_->asked);
+  if (!part_.rotations().empty() || caches_->settings.plan_only) return nullptr;
+  const auto rest = is_whole() ? std::nullopt : std::optional(model_->part(part_.rest()));
+  const auto wires = rest ? needed() : model_->asked;
+  if (wires.empty() || model_->asked.empty() || (rest && !follows_from(*rest, wires))) return nullptr;
+  auto drawn = network(wires);
   // Only the errors can then make a sample fail.
-  if (!observed_.empty()) evidence.exponent += settle_gauges(drawn, model_->asked.size());
+  if (!observed_.empty()) evidence.exponent += settle_gauges(drawn, wires.size());
   Sampler sampler(std::move(drawn), seed);
   const double cost = sampler.cost() * static_cast<double>(count) / to_double(evidence);
   if (!observed_.empty() && !(cost < longest_rejection && is_cheapest(cost, tensor::Task::maximize, count)))
     return nullptr;
   caches_->explain(
       fmt::format("method: stabilizers; errors are drawn, about {}", tensor::show_duration(cost / 1e9)));
-  return packed_samples(std::move(sampler), model_->asked.size());
+  auto samples = packed_samples(std::move(sampler), wires.size());
+  return rest ? downstream_samples(*rest, wires, std::move(samples), seed) : std::move(samples);
 }
 
 // Of the 4^n Paulis on n qubits, 2^(2n - rank) have a certain value, and the entropy is n less the logarithm

@@ -20,6 +20,8 @@ class StabilizerMethod {
   /// The same question as a classical model. In place of the stabilizer part it has one box, for the few bits
   /// that the answer and the other steps need, or else the coins and parities that make them.
   std::optional<Model> classical(tensor::Task task);
+  /// The second of those, whatever it costs, unless it is far larger than the model.
+  [[nodiscard]] std::optional<Model> as_network() const;
   /// The probability of each value of the wires that are asked for, together with the evidence.
   std::optional<ParityTable> joint();
   std::optional<Marginals> marginals();
@@ -44,7 +46,7 @@ class StabilizerMethod {
   std::optional<ParityTable> table_with_rotations(const std::vector<Wire>& open, tensor::Task task,
                                                   double repeats);
   std::optional<Model> with_table(std::vector<Wire> open, tensor::Task task);
-  std::optional<Model> with_network(std::vector<Wire> open, tensor::Task task);
+  std::optional<Model> with_network(tensor::Task task);
   /// For a model whose only likelihood has weights of both signs on one of the part's bits.
   std::optional<Model> with_signed_mean();
   std::optional<Weight> mean_sign(std::span<const Wire> wire, std::span<const StabilizerPart::Factor> product,
