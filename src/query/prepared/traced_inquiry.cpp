@@ -1,6 +1,7 @@
 #include "query/prepared/traced_inquiry.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "language/trace/arithmetic.hpp"
 
@@ -8,12 +9,35 @@ namespace qpn {
 
 using tracing::Op;
 
+namespace {
+
+/// The means of sums of products of Paulis, where no table varies and the stabilizer method is the cheapest.
+std::optional<TracedAnswer> stabilizer_means(Subject& subject, const Question& question,
+                                             std::span<const Observable> observables) {
+  const auto varies = [](const Qbn::Node& node) { return !node.table->sources.empty(); };
+  if (observables.empty() || !question.observed.empty() || !question.likelihoods.empty() ||
+      std::ranges::any_of(subject.qbn().nodes, varies))
+    return std::nullopt;
+  TracedAnswer answer{{}, tracing::Term()};
+  for (const auto& observable : observables) {
+    const auto mean = subject.engine.stabilizer_mean(subject.qbn(), question, observable);
+    if (!mean || !(is_zero(*mean) || std::isnormal(to_double(*mean)))) return std::nullopt;
+    answer.values.emplace_back(to_double(*mean));
+  }
+  return answer;
+}
+
+}  // namespace
+
 TracedAnswer TracedInquiry::answer(std::span<const NameId> leading, Request request) {
   std::vector<NameId> listed(leading.begin(), leading.end());
   std::ranges::copy_if(inquiry.given, std::back_inserter(listed),
                        [&](NameId name) { return !inquiry.subject.variable(name).sort.is_quantum(); });
   const auto listed_rows = inquiry.rows_of(listed);
   const auto open = request.open = distinct_names(listed);
+  if (open.empty())
+    if (auto means = stabilizer_means(inquiry.subject, inquiry.question, request.observables))
+      return std::move(*means);
   auto found = contractions.answer(inquiry.question, std::move(request));
   if (open.size() == listed.size()) return found;
   const auto width = found.values.size() / inquiry.rows_of(open);

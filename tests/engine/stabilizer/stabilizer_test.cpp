@@ -5,6 +5,7 @@
 #include <random>
 
 #include "api/session.hpp"
+#include "engine/batch/batch.hpp"
 #include "engine/methods/stabilizer/parity_net.hpp"
 #include "engine/methods/stabilizer/sweep.hpp"
 
@@ -208,10 +209,20 @@ TEST_CASE("a sweep that takes several passes agrees with a plain convolution") {
 }
 
 TEST_CASE("a code's classical net has its distribution") {
-  Rivals code("c.stim", "REPEAT 6 {\nCX 0 1 2 1\nDEPOLARIZE2(0.01) 0 1\nPAULI_CHANNEL_1(0.1, 0.02, 0) 2\nHERALDED_ERASE(0.1) 0\nMR(0.03) 1\nDETECTOR rec[-1]\n}");
+  Rivals code("c.stim",
+              "REPEAT 6 {\nCX 0 1 2 1\nDEPOLARIZE2(0.01) 0 1\nPAULI_CHANNEL_1(0.1, 0.02, 0) "
+              "2\nHERALDED_ERASE(0.1) 0\nMR(0.03) 1\nDETECTOR rec[-1]\n}");
   const auto asked = names(9, 18);
   const auto classical = engine::stabilizer::parity_net(code.net->qbn(), asked).value();
   check_equal(code.other.joint(classical, {}, asked), code.other.joint(code.net->qbn(), {}, asked));
+
+  const std::vector<Cell> record{1, 0};
+  RecordBatch batch({}, code.net->qbn(), {}, {.columns = names(14, 16), .open = names(17, 18)}, record);
+  const auto& answers = batch.joint(record);
+  const std::vector<Weight> found{{answers.values[0], answers.exponents[0]},
+                                  {answers.values[1], answers.exponents[0]}};
+  check_equal(found, code.other.joint(code.net->qbn(), {.observed = {{NameId(14), 1}, {NameId(15), 0}}},
+                                      names(17, 18)));
 }
 
 TEST_CASE("wide nets are answered, with their closed forms") {
@@ -225,6 +236,8 @@ TEST_CASE("wide nets are answered, with their closed forms") {
   const Observable sum{
       {{3, {{{NameId(63)}, z}, {{NameId(64)}, -1.0 * x}, {{NameId(65)}, z}}}, {1, {{{NameId(5)}, x}}}}};
   CHECK(to_double(ring.own.stabilizer_mean(state, {}, sum).value()) == -3);
+  const auto product = ring.session.ask(ring.net, "E(prod([PauliX[q[i]] for i in 0..n]))");
+  CHECK(product.values.at(0) == Value(1.0));
 
   // Each of 200 rounds flips the first qubit with probability 0.4, which leaves its parity a mean of 0.2^200.
   Rivals flips("c.stim", "REPEAT 200 {\nX_ERROR(0.4) 0\nCX 0 1\nMR 1\n}");

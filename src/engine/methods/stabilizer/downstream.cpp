@@ -9,8 +9,13 @@ namespace {
 
 class DownstreamSampler final : public BitSampler {
  public:
-  DownstreamSampler(const Model& model, std::vector<Wire> sources, std::unique_ptr<BitSampler> samples, std::uint64_t seed)
-      : model_(model), sources_(std::move(sources)), samples_(std::move(samples)), random_(~seed), values_(model.wires.size()) {
+  DownstreamSampler(const Model& model, std::vector<Wire> sources, std::unique_ptr<BitSampler> samples,
+                    std::uint64_t seed)
+      : model_(model),
+        sources_(std::move(sources)),
+        samples_(std::move(samples)),
+        random_(~seed),
+        values_(model.wires.size()) {
     for (const auto& step : model_.steps) steps_.emplace_back(*step.table, model_.ports_of(step));
     for (Wire wire = 0; wire < values_.size(); ++wire) values_[wire] = model.wires[wire].observed;
   }
@@ -23,7 +28,8 @@ class DownstreamSampler final : public BitSampler {
       samples_->draw(1, given.data());
       for (std::size_t i = 0; i < sources_.size(); ++i) values_[sources_[i]] = (given[i / 8] >> (i % 8)) & 1U;
       for (const auto& [table, ports] : steps_) run(*table, ports);
-      for (std::size_t i = 0; i < model_.asked.size(); ++i) rows[i / 8] |= values_[model_.asked[i]] << (i % 8);
+      for (std::size_t i = 0; i < model_.asked.size(); ++i)
+        rows[i / 8] |= values_[model_.asked[i]] << (i % 8);
     }
   }
 
@@ -65,15 +71,17 @@ bool follows_from(const Model& model, std::span<const Wire> sources) {
   const auto has_value = [&](Wire wire) { return is_drawn[wire] || is_observed(wire); };
   for (const auto& step : model.steps) {
     const auto ports = model.ports_of(step);
-    if (ports.is_likelihood() || !std::ranges::all_of(ports.classical_in, has_value) || std::ranges::any_of(ports.classical_out, is_observed))
+    if (ports.is_likelihood() || !std::ranges::all_of(ports.classical_in, has_value) ||
+        std::ranges::any_of(ports.classical_out, is_observed))
       return false;
     for (const auto wire : ports.classical_out) is_drawn[wire] = true;
   }
-  return std::ranges::all_of(model.asked, [&](Wire wire) { return has_value(wire) && model.wires[wire].size == 2; });
+  return std::ranges::all_of(model.asked,
+                             [&](Wire wire) { return has_value(wire) && model.wires[wire].size == 2; });
 }
 
-std::unique_ptr<BitSampler> downstream_samples(const Model& model, std::vector<Wire> sources, std::unique_ptr<BitSampler> samples,
-                                               std::uint64_t seed) {
+std::unique_ptr<BitSampler> downstream_samples(const Model& model, std::vector<Wire> sources,
+                                               std::unique_ptr<BitSampler> samples, std::uint64_t seed) {
   return std::make_unique<DownstreamSampler>(model, std::move(sources), std::move(samples), seed);
 }
 

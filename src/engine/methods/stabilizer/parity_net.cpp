@@ -9,7 +9,8 @@
 namespace qpn::engine::stabilizer {
 
 std::optional<Qbn> parity_net(const Qbn& net, std::span<const NameId> names) {
-  if (!net.inputs.empty() || std::ranges::none_of(net.names, [](const Variable& each) { return each.sort.is_quantum(); }))
+  if (!net.inputs.empty() ||
+      std::ranges::none_of(net.names, [](const Variable& each) { return each.sort.is_quantum(); }))
     return std::nullopt;
   std::vector<NameId> asked(names.begin(), names.end());
   std::ranges::sort(asked);
