@@ -4,16 +4,19 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "qpn/context.hpp"
 #include "qpn/problem.hpp"
 #include "qpn/qfactor.hpp"
 
@@ -148,6 +151,10 @@ class Answer {
 /// The bytes of a file of answers, in a format of the command: `text`, `json`, `csv`, `npy`, `latex`, `svg`,
 /// `tikz`.
 std::string formatted(std::span<const Answer> answers, const std::string& format);
+
+/// The same, piece by piece, and `b8` too. Samples that were left undrawn are drawn as they are written.
+void write_formatted(std::span<const Answer> answers, const std::string& format,
+                     const std::function<void(std::string_view bytes)>& put, const Context& context = {});
 
 /// The command's JSON report. The members of `emitted`, which is what `Net::emit` gives as JSON, are added.
 std::string json_report(std::span<const Answer> answers, std::span<const Problem> problems,

@@ -60,13 +60,19 @@ bool is_same_file(const std::string& a, const std::string& b) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-  if (const auto stream = stream_at(path)) {
-    if (!write_all(*stream, bytes)) throw unwritable(fmt::format("`{}`", path), errno);
-    return;
-  }
+  write_file_in_pieces(path, [&](const ByteSink& put) { put(bytes); });
+}
+
+void write_file_in_pieces(const std::string& path, const std::function<void(const ByteSink&)>& produce) {
+  const auto where = fmt::format("`{}`", path);
+  const auto write_to = [&](int descriptor) {
+    produce([&](std::string_view bytes) {
+      if (!write_all(descriptor, bytes)) throw unwritable(where, errno);
+    });
+  };
+  if (const auto stream = stream_at(path)) return write_to(*stream);
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
-  const auto where = fmt::format("`{}`", path);
   if (exists && ::access(path.c_str(), W_OK) != 0) throw unwritable(where, errno);
   // A device or a pipe cannot be replaced, and a link should keep pointing at the file.
   const bool is_direct = exists && !S_ISREG(old.st_mode);
@@ -76,8 +82,14 @@ void write_file(const std::string& path, std::string_view bytes) {
       ::open(temporary.c_str(), O_WRONLY | O_CLOEXEC | (is_direct ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) throw unwritable(where, errno);
   if (exists && !is_direct) ::fchmod(descriptor, old.st_mode);
-  int reason = write_all(descriptor, bytes) ? 0 : errno;
-  if (::close(descriptor) != 0 && reason == 0) reason = errno;
+  try {
+    write_to(descriptor);
+  } catch (...) {
+    ::close(descriptor);
+    if (!is_direct) ::unlink(temporary.c_str());
+    throw;
+  }
+  int reason = ::close(descriptor) == 0 ? 0 : errno;
   if (reason == 0 && !is_direct && std::rename(temporary.c_str(), target.c_str()) != 0) reason = errno;
   if (reason == 0) return;
   if (!is_direct) ::unlink(temporary.c_str());

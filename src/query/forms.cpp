@@ -250,24 +250,6 @@ Result most_probable(const Form& form) {
   return result;
 }
 
-Result samples(const Form& form) {
-  if (form.targets.size() != 1)
-    throw Error(Code::arity, "`sample` takes the number of samples, as in `sample(100 | conditions)`");
-  const auto count = form.subject.evaluator.evaluate(form.targets[0], form.scope,
-                                                     [](const Value& value) { return as_count(value); });
-  Inquiry inquiry(form.subject, form.conditions, form.scope);
-  inquiry.forbid_bare(form.name);
-  const auto names = form.subject.classical_outputs();
-  check_size(static_cast<double>(count) * static_cast<double>(std::max<std::size_t>(names.size(), 1)));
-  auto drawn =
-      form.subject.engine.sample(form.subject.qbn(), inquiry.question, names, count, form.subject.random());
-  if (is_zero(drawn.evidence)) inquiry.impossible();
-  return {.layout = Result::Layout::samples,
-          .names = variables_of(form.subject, names),
-          .assignments = std::move(drawn.values),
-          .assignment_count = count};
-}
-
 Result marginals(Inquiry& inquiry) {
   auto& subject = inquiry.subject;
   const auto names = subject.classical_outputs();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -8,6 +9,7 @@
 #include "base/span.hpp"
 #include "language/elaborate/instance.hpp"
 #include "query/items.hpp"
+#include "query/sample_stream.hpp"
 
 namespace qpn {
 
@@ -60,6 +62,8 @@ struct Result {
   /// The position of each name's label, for one assignment after another.
   std::vector<std::uint32_t> assignments;
   std::size_t assignment_count = 0;
+  /// If set, which only `Context::streams_samples` allows, this gives the samples, and `assignments` is empty.
+  std::shared_ptr<const SampleStream> stream;
   /// What the values are: `P`, `E`, `state`, `value` and so on.
   std::string heading = "value";
   /// The quantum names that the matrices of a state or a semantics are over.

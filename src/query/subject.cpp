@@ -100,6 +100,7 @@ Value Subject::form_value(const syntax::Expr& expr, const Scope& scope) {
 }
 
 Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
+  const Leniency lenient;
   auto result = evaluator.evaluate(expr, scope);
   if (has_operators(result))
     throw Error(Code::query, expr.span,

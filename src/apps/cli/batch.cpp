@@ -46,6 +46,7 @@ Batch::Batch(const Options& options, bool plain)
     : options_(options),
       streams_(options.format == "text" && options.output.empty()),
       terminal_(streams_ && !plain ? Terminal::of(STDOUT_FILENO) : Terminal()) {
+  context.streams_samples = options.format == "npy" || options.format == "b8";
   if (options.explain) context.explain = [this](const std::string& line) { explain(line); };
   if (isatty(STDERR_FILENO) != 0) {
     context.progress = [this](double share) { progress_.update(share); };
@@ -161,7 +162,7 @@ void Batch::write() {
   protect_inputs();
   if (!errors.empty() || context.cancelled) {
     // An array that lacks points would pass for a whole one. A drawn cycle is whole.
-    const bool has_something = (!answers_.empty() && format != "npy") || !emitted_.empty();
+    const bool has_something = (!answers_.empty() && !context.streams_samples) || !emitted_.empty();
     if (!has_something && (format != "json" || !path.empty())) return;
     if (options_.emit.empty() && is_replaced_by_writing(path)) {
       remarks_.push_back(
@@ -170,6 +171,16 @@ void Batch::write() {
            .message = fmt::format("`{}` is left as it was, since not every query was answered", path)});
       if (context.cancelled) put(emitted_ + formatted(answers_, "text"));
       return;
+    }
+  }
+  if (context.streams_samples) {
+    const auto produce = [&](const ByteSink& sink) { write_formatted(answers_, format, sink, context); };
+    try {
+      return path.empty() ? produce(write_standard_output) : write_file_in_pieces(path, produce);
+    } catch (const Error& error) {
+      throw OutputFailed(error);
+    } catch (const Interrupted&) {
+      return void(std::fputs("interrupted\n", stderr));
     }
   }
   if (format != "json")

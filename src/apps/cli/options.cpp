@@ -32,7 +32,7 @@ void settle(Options& options) {
   refuse_if(options.files.empty() && needs_file, "a FILE is needed");
   refuse_if(options.files.size() > 1 && !options.reformat, "one FILE is enough, except with --fmt");
   refuse_if(options.emit.empty() && format == "dot", "--format dot draws a net, so it needs --emit");
-  refuse_if(!options.emit.empty() && (format == "csv" || format == "npy"),
+  refuse_if(!options.emit.empty() && (format == "csv" || format == "npy" || format == "b8"),
             "--format " + format + " is for results, not for --emit");
   refuse_if(format == "bif" && options.emit != "qbn", "--format bif needs --emit qbn");
   refuse_if(format == "html" && options.emit != "steps", "--format html needs --emit steps");

@@ -71,8 +71,19 @@ Settled settle(const BigComputation& compute, std::optional<Weight> sure) {
       return suspect.moved >= vanishing || suspect.moved * margin <= exaggeration * six_digits;
     });
   }
-  for (const Suspect& suspect : suspects) settled.imprecise.push_back(suspect.at);
+  for (const Suspect& suspect : suspects) {
+    settled.imprecise.push_back(suspect.at);
+    settled.errors.push_back(suspect.moved / exaggeration * modulus(settled.values[suspect.at]));
+  }
   return settled;
+}
+
+bool Leniency::excuses(Weight value, Weight error, Weight divisor) {
+  if (innermost == nullptr) return false;
+  const auto share_of = [&](Weight whole) { return is_zero(whole) ? 1 : std::min(to_double(error / modulus(whole)), 1.0); };
+  Shortfall& noted = innermost->shortfall;
+  noted = {std::max(noted.relative, share_of(value)), std::max(noted.absolute, share_of(divisor))};
+  return true;
 }
 
 Error tables_are_too_coarse() {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -64,11 +65,35 @@ struct Settled {
   std::vector<Weight> values;
   /// The places of the values of which it leaves some digits, but not six.
   std::vector<std::size_t> imprecise;
+  /// The error of each of those.
+  std::vector<Weight> errors;
 };
 
 /// Computes variants until it is plain which digits depend on the rounding of the tables. Values that are
 /// larger than `sure` are known not to.
 Settled settle(const BigComputation& compute, std::optional<Weight> sure = {});
+
+/// While one lives, an answer on this thread that lacks digits is given all the same, and what it lacks is noted
+/// here. This is for numbers that are not shown themselves.
+class Leniency {
+ public:
+  Leniency() : outer_(std::exchange(innermost, this)) {}
+  Leniency(const Leniency&) = delete;
+  Leniency& operator=(const Leniency&) = delete;
+  ~Leniency() { innermost = outer_; }
+
+  /// Notes the error of a value that will be divided by at least `divisor`. False if none lives.
+  static bool excuses(Weight value, Weight error, Weight divisor);
+
+  struct Shortfall {
+    /// The largest error of any number, as a share of itself and as it is. Each is at most 1.
+    double relative = 0, absolute = 0;
+  } shortfall;
+
+ private:
+  static inline thread_local Leniency* innermost = nullptr;
+  Leniency* outer_;
+};
 
 /// The errors for an answer whose digits the tables do not determine, and for one that would take too long in
 /// 256 bits.

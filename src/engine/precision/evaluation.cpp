@@ -177,7 +177,12 @@ Evaluation::Attempt Evaluation::attempt(MethodSelector& selector) {
   caches_.explain(
       "precision: some values are small, so their rounding is measured by disturbing the tensors");
   measure(result, suspects, selector, reduction);
-  result.settled = suspects.empty();
+  for (Suspect& suspect : suspects) {
+    const Weight value = result.values[suspect.at];
+    if (reduction.rounding.cancelling == Cancelling::in_amplitudes && is_probability(suspect.at))
+      suspect.error = ErrorBound{.amplitude = suspect.error}.of(value);
+  }
+  result.unsettled = std::move(suspects);
   return result;
 }
 
@@ -228,15 +233,38 @@ std::optional<Settled> Evaluation::in_big_numbers(double budget) {
       rounding_after(model_.steps.size()) / six_digits * scale_);
 }
 
+bool Evaluation::is_excused(const Contraction<double>& values, std::span<const Suspect> lacking) const {
+  // What a value is divided by is a sum of probabilities, among which is one that has its digits if any has.
+  std::vector<bool> lacks(values.mantissas.size());
+  for (const Suspect& suspect : lacking) lacks[suspect.at] = true;
+  const std::size_t side = readout_.side(), block = side == 0 ? lacks.size() : 2 * side * side;
+  std::vector<Weight> divisors(lacks.size() / block);
+  for (std::size_t at = 0; at < lacks.size(); ++at) {
+    if (lacks[at] || !is_probability(at) || !(values.mantissas[at] > 0)) continue;
+    Weight& divisor = divisors[at / block];
+    divisor = side > 0 ? divisor + values[at] : is_zero(divisor) ? values[at] : std::min(divisor, values[at]);
+  }
+  return std::ranges::all_of(lacking, [&](const Suspect& suspect) {
+    const Weight divisor = divisors[suspect.at / block];
+    return Leniency::excuses(values[suspect.at], suspect.error, is_zero(divisor) ? values[suspect.at] : divisor);
+  });
+}
+
 Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) {
   Attempt best = attempt(selector);
-  if (!best.settled && !model_.is_signed && selector.prefer_amplitudes(big_slowdown))
-    best = attempt(selector);
-  if (!best.settled) {
+  if (!best.unsettled.empty() && !model_.is_signed && selector.prefer_amplitudes(big_slowdown)) best = attempt(selector);
+  if (!best.unsettled.empty()) {
     const auto settled = in_big_numbers(needed_budget);
-    if (insists && !settled) throw too_large_to_refine();
-    if (insists && !settled->imprecise.empty()) throw tables_are_too_coarse();
-    return settled ? as_contraction(settled->values) : std::move(best.values);
+    if (settled) {
+      best = {as_contraction(settled->values)};
+      for (std::size_t k = 0; k < settled->imprecise.size(); ++k)
+        best.unsettled.push_back({settled->imprecise[k], settled->errors[k]});
+    }
+    if (insists && !best.unsettled.empty() && !is_excused(best.values, best.unsettled))
+      throw settled ? tables_are_too_coarse() : too_large_to_refine();
+    for (const Suspect& suspect : best.unsettled)
+      if (modulus(best.values[suspect.at]) < suspect.error) best.values.mantissas[suspect.at] = 0;
+    return std::move(best.values);
   }
   const double budget = !best.doubtful       ? 0
                         : has_tiny_entries() ? tiny_entries_budget

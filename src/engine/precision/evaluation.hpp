@@ -34,17 +34,17 @@ class Evaluation {
   [[nodiscard]] const Readout& readout() const { return readout_; }
 
  private:
-  struct Attempt {
-    Contraction<double> values;
-    /// Whether all of them have six digits or were set to zero.
-    bool settled = true;
-    /// Whether wider numbers might find something in what was taken as zero.
-    bool doubtful = false;
-  };
   struct Suspect {
     std::size_t at;
     /// The most that it has moved, scaled to the size of rounding; in amplitudes, where only those cancel.
     Weight error;
+  };
+  struct Attempt {
+    Contraction<double> values;
+    /// Those that neither have six digits nor were set to zero.
+    std::vector<Suspect> unsettled;
+    /// Whether wider numbers might find something in what was taken as zero.
+    bool doubtful = false;
   };
 
   Attempt attempt(MethodSelector& selector);
@@ -55,6 +55,8 @@ class Evaluation {
   void measure(Attempt& attempt, std::vector<Suspect>& suspects, MethodSelector& selector,
                const Reduction& reduction);
   std::optional<Settled> in_big_numbers(double budget);
+  /// Whether a `Leniency` takes the values that lack digits.
+  [[nodiscard]] bool is_excused(const Contraction<double>& values, std::span<const Suspect> lacking) const;
 
   /// Whether the number is a probability, rather than a mean or a part of an entry off the diagonal.
   [[nodiscard]] bool is_probability(std::size_t at) const;

@@ -15,46 +15,66 @@ namespace {
 
 using namespace syntax;
 
+/// Far above a double's rounding, and far below the tolerance of any test of a state.
+constexpr double largest_change = 0x1p-38;
+
 /// Evaluates an expression once with the engine, and again with what its forms gave moved slightly.
 class Replay {
  public:
-  Replay(Subject& subject, const Expr& expr, const Scope& scope)
-      : subject_(subject), expr_(expr), scope_(scope) {
+  Replay(Subject& subject, const Expr& expr, const Scope& scope) : subject_(subject), expr_(expr), scope_(scope) {
     const ScopedValue hook(subject.intercept, Subject::Intercept([&](const Expr& form, const auto& answer) {
-                             return answers_.emplace_back(&form, answer()).second;
+                             const Leniency lenient;
+                             Value given = answer();
+                             answers_.push_back({&form, given, lenient.shortfall});
+                             return given;
                            }));
     value = subject.value(expr, scope);
   }
 
   [[nodiscard]] bool has_forms() const { return !answers_.empty(); }
+  /// A probability is a quotient, which cancels the errors that all point one way.
+  [[nodiscard]] double rounding() const {
+    return double_rounding * (4 + std::sqrt(static_cast<double>(subject_.qbn().nodes.size())));
+  }
 
-  /// With each number changed by about `change` of itself. Nothing if that takes the evaluation another way.
+  /// With each number changed by about `change` of itself, or by more as its error is more than `rounding`. Nothing
+  /// if that takes the evaluation another way.
   std::optional<std::vector<double>> moved(double change, unsigned seed) {
     std::size_t next = 0;
-    const auto factor = [&](double key) {
-      const double drawn = scatter(key, seed);
-      return 1 + change * (drawn + std::copysign(1.0, drawn)) / 2;
-    };
     double count = 0;
-    const ScopedValue hook(subject_.intercept, Subject::Intercept([&](const Expr& form, const auto&) {
-                             if (next == answers_.size() || answers_[next].first != &form)
-                               throw Error(Code::value, "another form is asked for");
-                             const Value& answer = answers_[next++].second;
-                             auto parts = components_of(answer);
-                             // Mirrored entries of a state move alike, so that it stays Hermitian.
-                             const bool is_state = form.as<Call>()->callee.text.text() == "state";
-                             for (double& part : parts)
-                               part *= factor(is_state ? part * static_cast<double>(next) : ++count);
-                             return with_components(answer, parts);
-                           }));
+    const auto move = [&](const Expr& form, const auto&) {
+      if (next == answers_.size() || answers_[next].form != &form) throw Error(Code::value, "another form is asked for");
+      const FormAnswer& answer = answers_[next++];
+      auto parts = components_of(answer.value);
+      // Mirrored entries of a state move alike, so that it stays Hermitian.
+      const bool is_state = form.as<Call>()->callee.text.text() == "state";
+      for (double& part : parts) {
+        const double drawn = scatter(is_state ? part * static_cast<double>(next) : ++count, seed);
+        const double lack = part == 0 ? 0 : std::min(answer.lacks.relative, answer.lacks.absolute / std::abs(part));
+        // A change must stay small enough to act in proportion.
+        constexpr double most = 0.25;
+        part *= 1 + std::min(change * (1 + lack / rounding()), most * change / largest_change) * (drawn + std::copysign(1.0, drawn)) / 2;
+      }
+      return with_components(answer.value, parts);
+    };
+    const ScopedValue hook(subject_.intercept, Subject::Intercept(move));
     try {
       Work::reset();
       auto parts = components_of(subject_.value(expr_, scope_));
       if (parts.size() == components_of(value).size()) return parts;
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): only the unmoved evaluation has errors to report
+    } catch (const Error&) {
+      // Only the evaluation that was not moved has errors to report.
+      return std::nullopt;
     }
     return std::nullopt;
+  }
+
+  /// The most that any form lacks.
+  [[nodiscard]] Leniency::Shortfall shortfall() const {
+    Leniency::Shortfall most;
+    for (const FormAnswer& answer : answers_)
+      most = {std::max(most.relative, answer.lacks.relative), std::max(most.absolute, answer.lacks.absolute)};
+    return most;
   }
 
   Value value;
@@ -63,7 +83,12 @@ class Replay {
   Subject& subject_;
   const Expr& expr_;
   const Scope& scope_;
-  std::vector<std::pair<const Expr*, Value>> answers_;
+  struct FormAnswer {
+    const Expr* form;
+    Value value;
+    Leniency::Shortfall lacks;
+  };
+  std::vector<FormAnswer> answers_;
 };
 
 /// Evaluates real arithmetic on probabilities and means in 256 bits. It gives nothing for any other use of a
@@ -162,9 +187,9 @@ class BigArithmetic {
 };
 
 /// How far the rounding of the forms' own numbers moves each component of the value.
-std::vector<Approximation> with_errors(Replay& replay, double rounding) {
-  // Far above a double's rounding, and far below the tolerance of any test of a state.
-  constexpr double change = 0x1p-38, margin = 1000;
+std::vector<Approximation> with_errors(Replay& replay) {
+  constexpr double change = largest_change, margin = 1000;
+  const double rounding = replay.rounding();
   const std::vector<double> parts = components_of(replay.value);
   std::vector<Approximation> numbers;
   numbers.reserve(parts.size());
@@ -172,6 +197,7 @@ std::vector<Approximation> with_errors(Replay& replay, double rounding) {
 
   std::feclearexcept(FE_UNDERFLOW);
   const auto first = replay.moved(change, 1);
+  if (!first && replay.shortfall().relative > 0) throw tables_are_too_coarse();
   if (!first) return numbers;
   if (std::fetestexcept(FE_UNDERFLOW) != 0)
     for (std::size_t at = 0; at < parts.size(); at += 2)
@@ -202,10 +228,9 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
   Replay replay(subject, expr, scope);
   if (!replay.has_forms() || subject.engine.settings().plan_only) return replay.value;
   return Evaluator::located(expr.span, [&] {
-    // A probability is a quotient, which cancels the errors that all point one way.
-    const double rounding =
-        double_rounding * (4 + std::sqrt(static_cast<double>(subject.qbn().nodes.size())));
-    const std::vector<Approximation> numbers = with_errors(replay, rounding);
+    // A number that has no digit at all may have been given as zero, which no change moves.
+    if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding()) throw too_large_to_refine();
+    const std::vector<Approximation> numbers = with_errors(replay);
     const auto lacks_digits = [](const Approximation& number) {
       return !is_precise(number.value, number.error);
     };
@@ -227,6 +252,7 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
       return with_components(replay.value, parts);
     } catch (const Error& error) {
       if (error.diagnostic.code != Code::imprecise) throw;
+      if (replay.shortfall().relative > 0) throw tables_are_too_coarse();
       throw Error(Code::imprecise,
                   "this expression subtracts numbers that are so near that fewer than six digits are left")
           .hint(

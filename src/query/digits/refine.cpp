@@ -35,7 +35,11 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
   };
   const bool is_needed = std::ranges::any_of(numbers, is_unknown) || subject.has_faint_tables();
   auto first = big(0, is_needed ? needed_seconds : zero_seconds);
-  if (!first && is_needed) throw too_large_to_refine();
+  for (std::size_t at = 0; !first && is_needed && at < numbers.size(); ++at) {
+    if (has_digits(numbers[at])) continue;
+    if (!Leniency::excuses(numbers[at].value, numbers[at].error, numbers[at].value)) throw too_large_to_refine();
+    if (is_unknown(numbers[at])) values[at] = numbers[at].value;
+  }
   if (!first) return values;
   for (std::size_t at = 0; at < numbers.size(); ++at)
     if (has_digits(numbers[at])) (*first)[at] = 0;
@@ -44,7 +48,10 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
     if (!found) throw too_large_to_refine();
     return std::move(*found);
   });
-  if (!settled.imprecise.empty()) throw tables_are_too_coarse();
+  for (std::size_t k = 0; k < settled.imprecise.size(); ++k) {
+    const std::size_t at = settled.imprecise[k];
+    if (!Leniency::excuses(settled.values[at], settled.errors[k], numbers[at].value)) throw tables_are_too_coarse();
+  }
   for (std::size_t at = 0; at < numbers.size(); ++at)
     if (!has_digits(numbers[at])) values[at] = settled.values[at];
   return values;

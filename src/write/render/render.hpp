@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/diagnostic.hpp"
+#include "base/output.hpp"
 #include "base/sources.hpp"
 #include "qpn/problem.hpp"
 #include "query/result.hpp"
@@ -36,5 +37,6 @@ std::string results_csv(std::span<const Result> results);
 
 /// A NumPy array of one result, or of a sweep of one query with the loops as its first axes.
 std::string results_npy(std::span<const Result> results);
+void write_npy(std::span<const Result> results, const ByteSink& put);
 
 }  // namespace qpn

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <unordered_set>
 
 #include "write/render/render.hpp"
+#include "write/render/samples.hpp"
 
 namespace qpn {
 namespace {
@@ -17,35 +17,24 @@ Error not_an_array(std::string_view why) {
       .hint("`--format csv` and `--format json` take any results");
 }
 
-/// Adds a result's numbers to the bytes, and gives its axes.
-Axes append(const Result& result, bool as_complex, std::string& bytes) {
-  const auto add = [&](std::span<const double> numbers) {
-    bytes.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
-  };
-  const auto add_real = [&](double number) {
-    add(std::span<const double>(std::array{number, 0.0}).first(as_complex ? 2 : 1));
-  };
-  if (result.layout == Result::Layout::samples) {
-    for (std::size_t i = 0; i < result.assignments.size(); ++i) {
-      const auto label = result.names[i % result.names.size()].sort.label(result.assignments[i]);
-      if (!label.is_integer()) throw not_an_array("it has labels that are not numbers");
-      add_real(static_cast<double>(label.integer()));
-    }
-    return {result.rows(), result.names.size()};
-  }
+Axes axes_of(const Result& result) {
+  if (result.layout == Result::Layout::samples) return {result.rows(), result.names.size()};
   if (result.layout != Result::Layout::table) throw not_an_array("it is not a table, a matrix or samples");
   const auto& values = result.values;
   if (!values.is_array())
     throw not_an_array("it has labels that are not numbers, or lists that differ in length");
   if (values.has_tiny()) throw not_an_array("it has a probability below 1e-308; `logP` gives its logarithm");
-  if (values.is_complex() == as_complex)
-    add(values.numbers());
-  else
-    std::ranges::for_each(values.numbers(), add_real);
   Axes axes;
   for (const auto& variable : result.names) axes.push_back(variable.sort.size());
   axes.insert(axes.end(), values.shape().begin(), values.shape().end());
   return axes;
+}
+
+void write_values(const Items& values, bool as_complex, const ByteSink& put) {
+  const auto add = [&](auto numbers) { put({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()}); };
+  if (values.is_complex() == as_complex) return add(values.numbers());
+  const std::vector<Complex> widened(values.numbers().begin(), values.numbers().end());
+  add(std::span(widened));
 }
 
 /// An axis for each loop, or one for them all if they do not make a rectangle.
@@ -63,14 +52,22 @@ Axes sweep_axes(std::span<const Result> results) {
 }  // namespace
 
 std::string results_npy(std::span<const Result> results) {
+  std::string bytes;
+  write_npy(results, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+void write_npy(std::span<const Result> results, const ByteSink& put) {
   if (results.empty() || !is_one_query(results))
     throw not_an_array("it takes exactly one query, which `-q` can give");
   const bool is_real =
       std::ranges::none_of(results, [](const Result& result) { return result.values.is_complex(); });
-  std::string numbers;
-  const auto inner = append(results[0], !is_real, numbers);
+  const auto inner = axes_of(results[0]);
+  const bool are_samples = results[0].layout == Result::Layout::samples;
+  const std::string_view type = are_samples ? npy_type_of_labels(results) : is_real ? "<f8" : "<c16";
+  if (type.empty()) throw not_an_array("it has labels that are not numbers");
   for (const auto& result : results.subspan(1))
-    if (append(result, !is_real, numbers) != inner)
+    if (axes_of(result) != inner)
       throw not_an_array("the points of the sweep differ in shape");
   std::string shape;
   for (const auto& axes : {sweep_axes(results), inner})
@@ -83,11 +80,11 @@ std::string results_npy(std::span<const Result> results) {
   if (static_cast<std::size_t>(std::ranges::count(shape, ',')) > most_axes)
     throw not_an_array("it has more than 32 axes");
   auto header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
-                            is_real ? "<f8" : "<c16", shape);
+                            type, shape);
   header.append(alignment - 1 - (magic.size() + 2 + header.size()) % alignment, ' ') += '\n';
-  numbers.insert(0, std::string(magic) + static_cast<char>(header.size() % 256) +
+  put(std::string(magic) + static_cast<char>(header.size() % 256) +
                         static_cast<char>(header.size() / 256) + header);
-  return numbers;
+  for (const auto& result : results) are_samples ? write_labels(result, type, put) : write_values(result.values, !is_real, put);
 }
 
 }  // namespace qpn

@@ -132,6 +132,28 @@ class Output(CommandTest):
         header, numbers = self.read_npy(BELL, "-q", "PauliY")
         self.assertEqual((header["descr"], numbers), ("<c16", [0, 0, 0, -1, 0, 1, 0, 0]))
 
+    def test_samples_are_the_same_as_text_bytes_and_bits(self):
+        path = self.write(
+            "coins.qpn",
+            "var X : bit; var K : -1..2; net coins : |- X[0..11] * K { X[0..11] = flip(0.4); K = X[0] - X[1]; }",
+        )
+        arguments = [path, "--seed", "3", "-q", "sample(50; X[1..11] | X[0] = 1)"]
+        rows = self.report(*arguments)["results"][0]["samples"]
+        self.qpnc(*arguments, "-o", "out.b8")
+        packed = b"".join(sum(bit << at for at, bit in enumerate(row)).to_bytes(2, "little") for row in rows)
+        self.assertEqual((self.folder / "out.b8").read_bytes(), packed)
+        self.qpnc(*arguments, "-o", "out.npy")
+        data = (self.folder / "out.npy").read_bytes()
+        self.assertIn(b"'descr': '|u1', 'fortran_order': False, 'shape': (50, 10", data)
+        self.assertEqual(data[-500:], bytes(bit for row in rows for bit in row))
+
+        self.qpnc(path, "-q", "sample(2; K | X[0..2] = [0, 1])", "-o", "out.npy")
+        self.assertEqual(struct.unpack("<2q", (self.folder / "out.npy").read_bytes()[-16:]), (-1, -1))
+        refused = self.qpnc(path, "-q", "sample(2)", "-o", "out.b8", status=1)
+        self.assertIn("`K` has more than two labels", refused.stderr)
+        self.assertEqual((self.folder / "out.b8").read_bytes(), packed)
+        self.assertEqual(list(self.folder.glob("*.part")), [])
+
     def test_an_error_leaves_the_output_file_alone(self):
         kept = self.write("kept.json", "precious")
         self.qpnc(BELL, "-q", "P(X)", "-q", "P(Z)", "-o", kept, status=1)
