@@ -89,7 +89,7 @@ const StackedKraus<BigComplex>& BigTables::amplitudes(const TablePtr& table) {
   }
   std::vector<std::vector<BigOperator>> lists;
   for (const Operation& operation : std::get<Operations>(table->entries).maps) {
-    lists.push_back(big_kraus_operators(operation, shape, variant_));
+    lists.push_back(big_kraus_operators(operation, shape, table->is_exact ? 0 : variant_));
     kept.kraus_count = std::max<std::uint32_t>(kept.kraus_count, lists.back().size());
   }
   const std::size_t size = shape.dimension_in() * shape.dimension_out();
@@ -109,7 +109,7 @@ const BigFloat* BigTables::real(const TablePtr& table) {
   if (!kept.empty()) return kept.data();
   const Shape& shape = table->shape;
   if (const auto* probabilities = std::get_if<Probabilities>(&table->entries)) {
-    for (const double probability : probabilities->values) kept.push_back(varied(probability, variant_));
+    for (const double probability : probabilities->values) kept.push_back(varied(probability, table->is_exact ? 0 : variant_));
     const bool is_likelihood = shape.classical_out.empty();
     for (std::size_t start = 0; start < kept.size() && !is_likelihood; start += shape.outcomes()) {
       const auto row = std::span(kept).subspan(start, shape.outcomes());
