@@ -26,8 +26,8 @@ struct Context {
   std::function<void(const std::string& line)> explain;
   /// Is asked about 20 times a second, on the calling thread. True stops the call, as `cancelled` does.
   std::function<bool()> should_stop;
-  /// Lets `sample` leave its samples undrawn, however many they are. Its answer can then only be written, once, by
-  /// `write_formatted` as `npy` or `b8`.
+  /// Lets `sample` leave its samples undrawn, however many they are. Its answer can then only be written,
+  /// once, by `write_formatted` as `npy` or `b8`.
   bool streams_samples = false;
   /// Any thread or signal handler may set this. Calls throw `Interrupted` until it is cleared.
   std::atomic<bool> cancelled = false;

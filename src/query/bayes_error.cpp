@@ -11,8 +11,8 @@ struct Guesses {
   Number wrong{}, total{};
 };
 
-/// Of a table in runs of `length`, one for each thing that may be seen. It adds up the entries that are not the
-/// largest of their run, so a rare error keeps its digits.
+/// Of a table in runs of `length`, one for each thing that may be seen. It adds up the entries that are not
+/// the largest of their run, so a rare error keeps its digits.
 template <class Number>
 Guesses<Number> best_guesses(std::span<const Number> table, std::size_t length) {
   Guesses<Number> sums;

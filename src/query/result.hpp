@@ -62,7 +62,8 @@ struct Result {
   /// The position of each name's label, for one assignment after another.
   std::vector<std::uint32_t> assignments;
   std::size_t assignment_count = 0;
-  /// If set, which only `Context::streams_samples` allows, this gives the samples, and `assignments` is empty.
+  /// If set, which only `Context::streams_samples` allows, this gives the samples, and `assignments` is
+  /// empty.
   std::shared_ptr<const SampleStream> stream;
   /// What the values are: `P`, `E`, `state`, `value` and so on.
   std::string heading = "value";

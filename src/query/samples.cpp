@@ -29,7 +29,8 @@ std::vector<std::uint32_t> positions_of(const SampleStream& stream, std::size_t 
   positions.reserve(count * bits);
   stream([&](const SampleBlock& block) {
     for (std::size_t start = 0; start < block.bits.size(); start += (bits + 7) / 8)
-      for (std::size_t bit = 0; bit < bits; ++bit) positions.push_back(block.bits[start + bit / 8] >> bit % 8 & 1U);
+      for (std::size_t bit = 0; bit < bits; ++bit)
+        positions.push_back(block.bits[start + bit / 8] >> bit % 8 & 1U);
   });
   return positions;
 }
@@ -39,8 +40,9 @@ SampleStream stream_of_positions(const Inquiry& inquiry, std::vector<NameId> nam
                                  std::vector<std::uint32_t> first) {
   Subject& subject = inquiry.subject;
   const tensor::Settings& settings = subject.engine.settings();
-  return [net = subject.net, question = inquiry.question, names = std::move(names), count, block = std::move(first),
-          threads = settings.threads, memory = settings.memory, seed = subject.random()](const auto& take) mutable {
+  return [net = subject.net, question = inquiry.question, names = std::move(names), count,
+          block = std::move(first), threads = settings.threads, memory = settings.memory,
+          seed = subject.random()](const auto& take) mutable {
     Engine engine({.threads = threads, .memory = memory});
     const std::size_t most = block.size() / names.size();
     for (std::size_t done = 0; done < count; done += most) {
@@ -61,8 +63,8 @@ Result samples(const Form& form) {
   if (has_names && (form.later.size() > 1 || !form.conditions.empty() || form.later[0].items.empty()))
     throw Error(Code::query, "`sample` is written `sample(n; names | conditions)`");
   Subject& subject = form.subject;
-  const auto count =
-      subject.evaluator.evaluate(form.targets[0], form.scope, [](const Value& value) { return as_count(value); });
+  const auto count = subject.evaluator.evaluate(form.targets[0], form.scope,
+                                                [](const Value& value) { return as_count(value); });
   Inquiry inquiry(subject, has_names ? form.later[0].conditions : form.conditions, form.scope);
   inquiry.forbid_bare(form.name);
   auto names = has_names ? bare_names(subject, form.later[0].items, form.scope) : subject.classical_outputs();
@@ -72,17 +74,23 @@ Result samples(const Form& form) {
   Result result{.layout = Result::Layout::samples, .assignment_count = count};
   for (const NameId name : names) result.names.push_back(subject.variable(name));
   // Results that ranks exchange are whole.
-  const bool streams = current_context().streams_samples && subject.engine.settings().team.size == 1 && !names.empty();
-  const double numbers = static_cast<double>(count) * static_cast<double>(std::max<std::size_t>(names.size(), 1));
+  const bool streams =
+      current_context().streams_samples && subject.engine.settings().team.size == 1 && !names.empty();
+  const double numbers =
+      static_cast<double>(count) * static_cast<double>(std::max<std::size_t>(names.size(), 1));
   if (!streams && numbers > limits::table)
     throw Error(Code::limit, "these samples would be more than 2^26 numbers")
         .hint("`--format npy` and `--format b8` write any number of samples, as they are drawn");
 
   const std::uint64_t seed = subject.random();
-  if (auto sampler = names.empty() ? nullptr : subject.engine.bit_sampler(subject.qbn(), inquiry.question, names, count, seed)) {
+  if (auto sampler = names.empty()
+                         ? nullptr
+                         : subject.engine.bit_sampler(subject.qbn(), inquiry.question, names, count, seed)) {
     SampleStream stream = stream_of_bits(std::move(sampler), count, names.size());
-    if (streams) result.stream = std::make_shared<const SampleStream>(std::move(stream));
-    else result.assignments = positions_of(stream, count, names.size());
+    if (streams)
+      result.stream = std::make_shared<const SampleStream>(std::move(stream));
+    else
+      result.assignments = positions_of(stream, count, names.size());
     return result;
   }
   // Each block repeats the contraction, so they are large.
@@ -92,7 +100,8 @@ Result samples(const Form& form) {
   if (first == count) {
     result.assignments = std::move(drawn.values);
   } else {
-    result.stream = std::make_shared<const SampleStream>(stream_of_positions(inquiry, std::move(names), count, std::move(drawn.values)));
+    result.stream = std::make_shared<const SampleStream>(
+        stream_of_positions(inquiry, std::move(names), count, std::move(drawn.values)));
   }
   return result;
 }

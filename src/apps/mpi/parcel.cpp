@@ -140,8 +140,8 @@ class Parcel {
   }
   void carry(Result& result) {
     // Only pictures need the net, and a team streams no samples.
-    auto& [layout, names, target_count, values, assignments, assignment_count, stream, heading, qubits, log_evidence,
-           extras, account, query, span, net_title, net, sequent, sweep] = result;
+    auto& [layout, names, target_count, values, assignments, assignment_count, stream, heading, qubits,
+           log_evidence, extras, account, query, span, net_title, net, sequent, sweep] = result;
     (*this)(layout, names, target_count, values, assignments, assignment_count, heading, qubits, log_evidence,
             extras, account, query, span, net_title, sequent, sweep);
   }

@@ -109,7 +109,8 @@ const BigFloat* BigTables::real(const TablePtr& table) {
   if (!kept.empty()) return kept.data();
   const Shape& shape = table->shape;
   if (const auto* probabilities = std::get_if<Probabilities>(&table->entries)) {
-    for (const double probability : probabilities->values) kept.push_back(varied(probability, table->is_exact ? 0 : variant_));
+    for (const double probability : probabilities->values)
+      kept.push_back(varied(probability, table->is_exact ? 0 : variant_));
     const bool is_likelihood = shape.classical_out.empty();
     for (std::size_t start = 0; start < kept.size() && !is_likelihood; start += shape.outcomes()) {
       const auto row = std::span(kept).subspan(start, shape.outcomes());

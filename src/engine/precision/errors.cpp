@@ -80,7 +80,9 @@ Settled settle(const BigComputation& compute, std::optional<Weight> sure) {
 
 bool Leniency::excuses(Weight value, Weight error, Weight divisor) {
   if (innermost == nullptr) return false;
-  const auto share_of = [&](Weight whole) { return is_zero(whole) ? 1 : std::min(to_double(error / modulus(whole)), 1.0); };
+  const auto share_of = [&](Weight whole) {
+    return is_zero(whole) ? 1 : std::min(to_double(error / modulus(whole)), 1.0);
+  };
   Shortfall& noted = innermost->shortfall;
   noted = {std::max(noted.relative, share_of(value)), std::max(noted.absolute, share_of(divisor))};
   return true;

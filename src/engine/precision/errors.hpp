@@ -73,8 +73,8 @@ struct Settled {
 /// larger than `sure` are known not to.
 Settled settle(const BigComputation& compute, std::optional<Weight> sure = {});
 
-/// While one lives, an answer on this thread that lacks digits is given all the same, and what it lacks is noted
-/// here. This is for numbers that are not shown themselves.
+/// While one lives, an answer on this thread that lacks digits is given all the same, and what it lacks is
+/// noted here. This is for numbers that are not shown themselves.
 class Leniency {
  public:
   Leniency() : outer_(std::exchange(innermost, this)) {}

@@ -246,13 +246,15 @@ bool Evaluation::is_excused(const Contraction<double>& values, std::span<const S
   }
   return std::ranges::all_of(lacking, [&](const Suspect& suspect) {
     const Weight divisor = divisors[suspect.at / block];
-    return Leniency::excuses(values[suspect.at], suspect.error, is_zero(divisor) ? values[suspect.at] : divisor);
+    return Leniency::excuses(values[suspect.at], suspect.error,
+                             is_zero(divisor) ? values[suspect.at] : divisor);
   });
 }
 
 Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) {
   Attempt best = attempt(selector);
-  if (!best.unsettled.empty() && !model_.is_signed && selector.prefer_amplitudes(big_slowdown)) best = attempt(selector);
+  if (!best.unsettled.empty() && !model_.is_signed && selector.prefer_amplitudes(big_slowdown))
+    best = attempt(selector);
   if (!best.unsettled.empty()) {
     const auto settled = in_big_numbers(needed_budget);
     if (settled) {

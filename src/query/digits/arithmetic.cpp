@@ -21,7 +21,8 @@ constexpr double largest_change = 0x1p-38;
 /// Evaluates an expression once with the engine, and again with what its forms gave moved slightly.
 class Replay {
  public:
-  Replay(Subject& subject, const Expr& expr, const Scope& scope) : subject_(subject), expr_(expr), scope_(scope) {
+  Replay(Subject& subject, const Expr& expr, const Scope& scope)
+      : subject_(subject), expr_(expr), scope_(scope) {
     const ScopedValue hook(subject.intercept, Subject::Intercept([&](const Expr& form, const auto& answer) {
                              const Leniency lenient;
                              Value given = answer();
@@ -37,23 +38,26 @@ class Replay {
     return double_rounding * (4 + std::sqrt(static_cast<double>(subject_.qbn().nodes.size())));
   }
 
-  /// With each number changed by about `change` of itself, or by more as its error is more than `rounding`. Nothing
-  /// if that takes the evaluation another way.
+  /// With each number changed by about `change` of itself, or by more as its error is more than `rounding`.
+  /// Nothing if that takes the evaluation another way.
   std::optional<std::vector<double>> moved(double change, unsigned seed) {
     std::size_t next = 0;
     double count = 0;
     const auto move = [&](const Expr& form, const auto&) {
-      if (next == answers_.size() || answers_[next].form != &form) throw Error(Code::value, "another form is asked for");
+      if (next == answers_.size() || answers_[next].form != &form)
+        throw Error(Code::value, "another form is asked for");
       const FormAnswer& answer = answers_[next++];
       auto parts = components_of(answer.value);
       // Mirrored entries of a state move alike, so that it stays Hermitian.
       const bool is_state = form.as<Call>()->callee.text.text() == "state";
       for (double& part : parts) {
         const double drawn = scatter(is_state ? part * static_cast<double>(next) : ++count, seed);
-        const double lack = part == 0 ? 0 : std::min(answer.lacks.relative, answer.lacks.absolute / std::abs(part));
+        const double lack =
+            part == 0 ? 0 : std::min(answer.lacks.relative, answer.lacks.absolute / std::abs(part));
         // A change must stay small enough to act in proportion.
         constexpr double most = 0.25;
-        part *= 1 + std::min(change * (1 + lack / rounding()), most * change / largest_change) * (drawn + std::copysign(1.0, drawn)) / 2;
+        part *= 1 + std::min(change * (1 + lack / rounding()), most * change / largest_change) *
+                        (drawn + std::copysign(1.0, drawn)) / 2;
       }
       return with_components(answer.value, parts);
     };
@@ -229,7 +233,8 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
   if (!replay.has_forms() || subject.engine.settings().plan_only) return replay.value;
   return Evaluator::located(expr.span, [&] {
     // A number that has no digit at all may have been given as zero, which no change moves.
-    if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding()) throw too_large_to_refine();
+    if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding())
+      throw too_large_to_refine();
     const std::vector<Approximation> numbers = with_errors(replay);
     const auto lacks_digits = [](const Approximation& number) {
       return !is_precise(number.value, number.error);

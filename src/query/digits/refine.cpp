@@ -37,7 +37,8 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
   auto first = big(0, is_needed ? needed_seconds : zero_seconds);
   for (std::size_t at = 0; !first && is_needed && at < numbers.size(); ++at) {
     if (has_digits(numbers[at])) continue;
-    if (!Leniency::excuses(numbers[at].value, numbers[at].error, numbers[at].value)) throw too_large_to_refine();
+    if (!Leniency::excuses(numbers[at].value, numbers[at].error, numbers[at].value))
+      throw too_large_to_refine();
     if (is_unknown(numbers[at])) values[at] = numbers[at].value;
   }
   if (!first) return values;
@@ -50,7 +51,8 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
   });
   for (std::size_t k = 0; k < settled.imprecise.size(); ++k) {
     const std::size_t at = settled.imprecise[k];
-    if (!Leniency::excuses(settled.values[at], settled.errors[k], numbers[at].value)) throw tables_are_too_coarse();
+    if (!Leniency::excuses(settled.values[at], settled.errors[k], numbers[at].value))
+      throw tables_are_too_coarse();
   }
   for (std::size_t at = 0; at < numbers.size(); ++at)
     if (!has_digits(numbers[at])) values[at] = settled.values[at];

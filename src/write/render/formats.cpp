@@ -10,7 +10,7 @@
 namespace qpn {
 
 const std::vector<std::string>& output_formats() {
-  static const std::vector<std::string> all{"text", "json", "csv",  "npy", "b8", "bif",
+  static const std::vector<std::string> all{"text", "json", "csv",  "npy",  "b8",   "bif",
                                             "dot",  "svg",  "tikz", "html", "latex"};
   return all;
 }

@@ -31,7 +31,9 @@ Axes axes_of(const Result& result) {
 }
 
 void write_values(const Items& values, bool as_complex, const ByteSink& put) {
-  const auto add = [&](auto numbers) { put({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()}); };
+  const auto add = [&](auto numbers) {
+    put({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
+  };
   if (values.is_complex() == as_complex) return add(values.numbers());
   const std::vector<Complex> widened(values.numbers().begin(), values.numbers().end());
   add(std::span(widened));
@@ -67,8 +69,7 @@ void write_npy(std::span<const Result> results, const ByteSink& put) {
   const std::string_view type = are_samples ? npy_type_of_labels(results) : is_real ? "<f8" : "<c16";
   if (type.empty()) throw not_an_array("it has labels that are not numbers");
   for (const auto& result : results.subspan(1))
-    if (axes_of(result) != inner)
-      throw not_an_array("the points of the sweep differ in shape");
+    if (axes_of(result) != inner) throw not_an_array("the points of the sweep differ in shape");
   std::string shape;
   for (const auto& axes : {sweep_axes(results), inner})
     for (const auto length : axes) shape += fmt::format("{}, ", length);
@@ -79,12 +80,12 @@ void write_npy(std::span<const Result> results, const ByteSink& put) {
   constexpr std::size_t alignment = 64, most_axes = 32;
   if (static_cast<std::size_t>(std::ranges::count(shape, ',')) > most_axes)
     throw not_an_array("it has more than 32 axes");
-  auto header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
-                            type, shape);
+  auto header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", type, shape);
   header.append(alignment - 1 - (magic.size() + 2 + header.size()) % alignment, ' ') += '\n';
-  put(std::string(magic) + static_cast<char>(header.size() % 256) +
-                        static_cast<char>(header.size() / 256) + header);
-  for (const auto& result : results) are_samples ? write_labels(result, type, put) : write_values(result.values, !is_real, put);
+  put(std::string(magic) + static_cast<char>(header.size() % 256) + static_cast<char>(header.size() / 256) +
+      header);
+  for (const auto& result : results)
+    are_samples ? write_labels(result, type, put) : write_values(result.values, !is_real, put);
 }
 
 }  // namespace qpn

@@ -35,9 +35,10 @@ void write_labels_as(const Result& result, const ByteSink& put) {
     Number* next = labels.data();
     for (std::size_t row = 0; row < block.count; ++row) {
       for (std::size_t at = 0; at < names; ++at) {
-        const std::uint32_t position =
-            block.bits.empty() ? block.positions[row * names + at] : block.bits[row * width + at / 8] >> at % 8 & 1U;
-        *next++ = position < 2 ? of_bits[at][position] : static_cast<Number>(result.names[at].sort.label(position).integer());
+        const std::uint32_t position = block.bits.empty() ? block.positions[row * names + at]
+                                                          : block.bits[row * width + at / 8] >> at % 8 & 1U;
+        *next++ = position < 2 ? of_bits[at][position]
+                               : static_cast<Number>(result.names[at].sort.label(position).integer());
       }
     }
     put_numbers<Number>(labels, put);
@@ -63,7 +64,8 @@ std::string_view npy_type_of_labels(std::span<const Result> results) {
 }
 
 void write_labels(const Result& result, std::string_view npy_type, const ByteSink& put) {
-  npy_type == npy_byte ? write_labels_as<std::uint8_t>(result, put) : write_labels_as<std::int64_t>(result, put);
+  npy_type == npy_byte ? write_labels_as<std::uint8_t>(result, put)
+                       : write_labels_as<std::int64_t>(result, put);
 }
 
 void write_b8(std::span<const Result> results, const ByteSink& put) {
@@ -74,7 +76,8 @@ void write_b8(std::span<const Result> results, const ByteSink& put) {
   if (results.empty() || !is_one_query(results)) refuse("it takes exactly one query, which `-q` can give");
   for (const Result& result : results) {
     if (result.layout != Result::Layout::samples) refuse("it is not samples");
-    if (result.names.size() != results[0].names.size()) refuse("the points of the sweep differ in their names");
+    if (result.names.size() != results[0].names.size())
+      refuse("the points of the sweep differ in their names");
     for (const Variable& name : result.names)
       if (name.sort.size() > 2) refuse(fmt::format("`{}` has more than two labels", name.name.text()));
   }
