@@ -2,7 +2,9 @@
 
 #include "base/ids.hpp"
 #include "language/value/work.hpp"
+#include "query/digits/refine.hpp"
 #include "query/prepared/contraction_block.hpp"
+#include "query/prepared/precise_means.hpp"
 
 namespace qpn {
 
@@ -49,12 +51,21 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
       std::make_unique<ContractionBlock>(subject_, *recording, question, std::move(request), tables, digits);
   if (block->evaluation_cost() > most_nanoseconds)
     throw Error(Code::limit, "this is too large to gain by being prepared");
+  const auto& recorded = *block;
   auto values = recording->record(std::move(block));
   Work::spend(values.size());
   if (tables.empty())
     for (auto& value : values) value.source = tracing::fixed;
   const auto exponent = values.back();
   values.pop_back();
+  if (refines_means && recorded.is_doubtful() && !recorded.request().observables.empty()) {
+    const auto scale = static_cast<std::int64_t>(exponent.value.real());
+    std::vector<Weight> means;
+    means.reserve(values.size());
+    for (const auto& value : values) means.push_back({value.value.real(), scale});
+    means = precise_means(subject_, question, recorded.request(), means, {recorded.noise(), scale});
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = as_double({means[i].mantissa, means[i].exponent - scale});
+  }
   return {std::move(values), exponent};
 }
 

@@ -29,6 +29,8 @@ class Contractions {
   const tracing::Recording recording;
   const Digits digits;
   const double evaluations;
+  /// Whether doubtful means are found again in 256 bits, which only a tape that is never replayed can use.
+  bool refines_means = false;
   /// A question that would take longer to evaluate is a `limit` error.
   double most_nanoseconds = HUGE_VAL;
 

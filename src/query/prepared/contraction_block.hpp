@@ -25,6 +25,7 @@ class ContractionBlock : public tracing::Block {
   /// A gradient takes about two contractions more than the value.
   [[nodiscard]] double cost() const override { return Block::cost() / 4 + 3 * evaluation_cost(); }
   [[nodiscard]] double evaluation_cost() const;
+  [[nodiscard]] const Request& request() const { return request_; }
 
  private:
   /// Where one of the block's inputs goes among the flat entries of all slots.

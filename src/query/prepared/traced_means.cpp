@@ -196,6 +196,7 @@ std::vector<Value> traced_means(TracedInquiry& asked, const Value& value) {
 std::vector<Value> operator_means(Inquiry& inquiry, const Value& value) {
   const tracing::Recording recording(std::span<const Value>{});
   Contractions contractions(inquiry.subject, recording, Digits::six, 1);
+  contractions.refines_means = true;
   TracedInquiry asked(contractions, inquiry);
   auto means = traced_means(asked, value);
   for (auto& mean : means) mean = tracing::untraced(mean);
