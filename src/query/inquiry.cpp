@@ -267,6 +267,20 @@ void Inquiry::check_defined(const Derived& derived) {
   const auto possible = possible_values(derived);
   for (std::size_t i = 0; i < possible.size(); ++i)
     if (possible[i]) defined(derived.cells[i]);
+  subject.rely_on_zeros(*this, derived);
+}
+
+std::vector<NameId> Inquiry::names_for(std::span<const Expr> items, const Scope& scope) {
+  std::vector<NameId> names;
+  for (const auto& expr : items) {
+    const auto item = item_of(subject, expr, scope);
+    names.insert(names.end(), item.bare.begin(), item.bare.end());
+    if (!item.expression && item.fixed.empty()) continue;
+    const auto derived = derive(subject.evaluator.evaluate(expr, scope));
+    check_defined(derived);
+    names.push_back(derived.name);
+  }
+  return names;
 }
 
 std::uint32_t Inquiry::size_of(NameId name) const {

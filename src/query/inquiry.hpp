@@ -42,6 +42,8 @@ class Inquiry {
   std::vector<bool> possible_values(const Derived& derived);
   /// Throws the error of a cell that is undefined on a row of positive probability.
   void check_defined(const Derived& derived);
+  /// Names, and for any other expression the name that holds its value.
+  std::vector<NameId> names_for(std::span<const syntax::Expr> items, const Scope& scope);
 
   [[nodiscard]] std::uint32_t size_of(NameId name) const;
   /// How many values some names have together. Throws a `limit` error if they are too many for a result.

@@ -10,7 +10,9 @@
 
 namespace qpn {
 
+class Inquiry;
 class Program;
+struct Derived;
 
 /// Whether an expression is just one query form.
 bool is_form(const syntax::Expr& expr, const Scope& scope);
@@ -34,6 +36,9 @@ class Subject : public SequentNames<Names> {
   [[nodiscard]] bool is_query() const override { return true; }
   [[nodiscard]] bool has_label(Symbol word) const override;
   Value form(const syntax::Expr& expr, const Scope& scope) override;
+
+  /// Is told of a value that is undefined on some rows, all of which are impossible with the present tables.
+  virtual void rely_on_zeros(Inquiry& /*inquiry*/, const Derived& /*derived*/) {}
 
   /// Whether some table has an entry so small that a result within rounding of zero may well not be zero.
   [[nodiscard]] bool has_faint_tables() const;

@@ -129,7 +129,7 @@ Jet entropy_jet(const Moving& a, double step) {
 
 }  // namespace
 
-Complex compute(Scalar scalar, Complex a, Complex b) {
+Complex compute(Scalar scalar, const Complex& a, const Complex& b) {
   switch (scalar.op) {
     case Op::add: return a + b;
     case Op::subtract: return a - b;
@@ -202,7 +202,7 @@ std::optional<Complex> off_branch_point(Scalar scalar, Complex a, Complex b) {
   return std::nullopt;
 }
 
-Shares pull_back(Scalar scalar, Complex a, Complex b, Complex value, Complex adjoint) {
+Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value, const Complex& adjoint) {
   const auto through = [&](Complex slope) { return is_known(slope) ? std::conj(slope) * adjoint : 0.0; };
   const double real = adjoint.real();
   switch (scalar.op) {

@@ -52,7 +52,8 @@ struct Scalar {
 };
 
 /// Not finite where the evaluator has an error.
-Complex compute(Scalar scalar, Complex a, Complex b);
+/// Operands go by reference: g++ passes a complex number in two registers, and stalls on joining them.
+Complex compute(Scalar scalar, const Complex& a, const Complex& b);
 
 /// Whether the result is real, given whether the operands always are.
 bool is_always_real(Scalar scalar, bool a_is_real, bool b_is_real);
@@ -68,7 +69,7 @@ struct Shares {
   Complex b;
 };
 /// What the result's adjoint adds to those of the operands. At a kink, that of one side.
-Shares pull_back(Scalar scalar, Complex a, Complex b, Complex value, Complex adjoint);
+Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value, const Complex& adjoint);
 
 /// A number as a parameter takes a step.
 struct Moving {

@@ -166,7 +166,7 @@ Verdict Tape::replay(std::span<const double> point, Replay replay) {
     } else if (!scalar.is_guard()) {
       const auto moved =
           replay == Replay::off_branch_points ? off_branch_point(scalar, values[a], values[b]) : std::nullopt;
-      values[result] = compute(scalar, moved.value_or(values[a]), values[b]);
+      values[result] = compute(scalar, moved ? *moved : values[a], values[b]);
       if (replay == Replay::shaken && scalar.op == Op::divide)
         values[result] *= 1 + shake(result) * std::numeric_limits<double>::epsilon();
       if (!is_known(values[result])) return Verdict::diverges;
@@ -195,7 +195,7 @@ void Tape::run_backwards(const Visit& visit) {
       const auto own = adjoints.of.subspan(at->result, block.output_count);
       if (visit(block, at->result) && std::ranges::any_of(own, [](Complex z) { return z != 0.0; }))
         block.backward(own, adjoints);
-    } else if (const auto adjoint = adjoints_[at->result]; adjoint != 0.0) {
+    } else if (const auto& adjoint = adjoints_[at->result]; adjoint != 0.0) {
       const auto shares =
           tracing::pull_back(at->scalar, values_[at->a], values_[at->b], values_[at->result], adjoint);
       adjoints.add(at->a, shares.a);
@@ -214,7 +214,8 @@ void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradien
 void Tape::drop_rounding(std::span<double> gradient) {
   // The slopes of tables by their parameters are taken to be below this, or the work is not worth doing.
   constexpr double largest_slope = 1e3;
-  const double bound = largest_slope * noise();
+  const double bound =
+      largest_slope * (noise() + std::numeric_limits<double>::epsilon() * std::min(amplification(), largest_slope));
   if (std::ranges::none_of(gradient, [&](double entry) { return entry != 0 && std::abs(entry) <= bound; }))
     return;
   auto found = std::exchange(adjoints_, std::vector<Complex>(values_.size()));
@@ -227,15 +228,21 @@ void Tape::drop_rounding(std::span<double> gradient) {
   adjoints_ = std::move(found);
 }
 
-double Tape::noise() const {
-  double total = 0;
-  for (const auto& instruction : code_) {
-    if (instruction.scalar.op != Op::block || blocks_[instruction.a]->noise() == 0) continue;
-    for (const auto adjoint : std::span(adjoints_).subspan(instruction.result, result_count(instruction)))
-      total = std::max(total, std::abs(adjoint) * blocks_[instruction.a]->noise());
+double Tape::largest_weighted(double (Block::*measure)() const) const {
+  double largest = 0;
+  for (const auto& instruction : std::span(code_).subspan(first_answer_)) {
+    if (instruction.scalar.op != Op::block || blocks_[instruction.a]->role != Block::Role::asks_engine) continue;
+    // The last output is an exponent.
+    const auto own = std::span(adjoints_).subspan(instruction.result, result_count(instruction) - 1);
+    const double size = (*blocks_[instruction.a].*measure)();
+    for (const auto adjoint : own) largest = std::max(largest, size * (std::abs(adjoint.real()) + std::abs(adjoint.imag())));
   }
-  return total;
+  return largest;
 }
+
+double Tape::noise() const { return largest_weighted(&Block::noise); }
+
+double Tape::amplification() const { return largest_weighted(&Block::unit); }
 
 std::optional<std::vector<Jet>> Tape::push_forward(std::size_t input, double step,
                                                    std::span<const Complex> nearby) {

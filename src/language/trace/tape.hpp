@@ -87,6 +87,8 @@ class Block {
   [[nodiscard]] virtual bool is_doubtful() const { return false; }
   /// About the most by which cancellation has moved an output.
   [[nodiscard]] virtual double noise() const { return 0; }
+  /// The size that a certain event has among the outputs, if they are probabilities.
+  [[nodiscard]] virtual double unit() const { return 0; }
   /// Adds to the adjoints of the inputs about as much as cancellation leaves in what `backward` adds.
   virtual void add_noise(std::span<const Complex> /*output_adjoints*/, Adjoints /*adjoints*/) {}
   /// Whether `backward` is only an estimate, and there is no `push_forward`.
@@ -151,6 +153,8 @@ class Tape {
   void pull_back(std::span<const Complex> weights, std::span<double> gradient);
   /// After `pull_back`, about how far cancellation inside the blocks has moved that sum.
   [[nodiscard]] double noise() const;
+  /// After `pull_back`, the largest slope of that sum by a probability.
+  [[nodiscard]] double amplification() const;
   /// After `pull_back`, sets to zero the entries of its gradient that are no more than such cancellation.
   void drop_rounding(std::span<double> gradient);
   /// The jets of the outputs as one input goes up or down, or nothing if one jumps. `nearby` has the
@@ -191,6 +195,8 @@ class Tape {
   template <class Visit>
   void run_backwards(const Visit& visit);
   [[nodiscard]] bool is_at_branch_point(const Instruction& instruction) const;
+  /// The largest product of a block's `measure` and the adjoint of one of its outputs.
+  [[nodiscard]] double largest_weighted(double (Block::*measure)() const) const;
   Register add_register(Complex value, bool is_real);
   /// Marks the operands of each instruction that is chosen or has a marked result, from the last to the
   /// first.

@@ -25,19 +25,7 @@ class Information {
           .hint("give it a value, or draw it in a net around this one");
   }
 
-  /// Names, and for any other expression the name that holds its value.
-  Group group(std::span<const syntax::Expr> items) {
-    Group names;
-    for (const auto& expr : items) {
-      const auto item = item_of(form_.subject, expr, form_.scope);
-      names.insert(names.end(), item.bare.begin(), item.bare.end());
-      if (!item.expression && item.fixed.empty()) continue;
-      const auto derived = inquiry_.derive(form_.subject.evaluator.evaluate(expr, form_.scope));
-      inquiry_.check_defined(derived);
-      names.push_back(derived.name);
-    }
-    return names;
-  }
+  Group group(std::span<const syntax::Expr> items) { return inquiry_.names_for(items, form_.scope); }
 
   [[nodiscard]] bool is_quantum(NameId name) const {
     return index(name) < form_.subject.net->sequent().names.size() &&

@@ -272,32 +272,36 @@ void ContractionBlock::push_roots(const tracing::Motion& motion, std::span<Jet> 
   for (std::size_t i = 0; i + 1 < outputs.size(); ++i) outputs[i] = {output(half, i), output(slope, i)};
 }
 
+double ContractionBlock::unit() const {
+  constexpr std::int64_t widest = 900;
+  return rescaled(1, std::clamp(-exponent_, -widest, widest));
+}
+
 void ContractionBlock::add_noise(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) {
-  double size = 0;
-  for (const auto adjoint : output_adjoints.first(output_count - 1))
-    size = std::max(size, noise_ * std::abs(adjoint));
-  if (size == 0 || links_.empty()) return;
-  const double* entry = prepared_->entries(0).data();
+  double weight = 0;
+  for (const auto adjoint : output_adjoints.first(output_count - 1)) weight = std::max(weight, std::norm(adjoint));
+  if (weight == 0 || links_.empty()) return;
+  const double size = noise_ * std::sqrt(weight);
+  const double *entries = prepared_->entries(0).data(), *gradient = prepared_->gradient(0).data();
   for (const auto& table : tables_) {
     const auto* source = table->sources.data();
-    const auto add = [&](std::size_t count, double scale) {
-      for (std::size_t i = 0; i < count; ++i, ++source)
-        adjoints.add(
-            *source,
-            size * scale * Complex(tracing::generic_weight(*source), tracing::generic_weight(*source + 7)));
+    const auto add = [&](std::size_t count, std::size_t width, double scale) {
+      for (std::size_t i = 0; i < count; ++i, ++source, entries += width, gradient += width) {
+        if (*source == tracing::fixed) continue;
+        const double error = size * scale + 8 * double_rounding * largest_of({gradient, width});
+        adjoints.add(*source, error * Complex(tracing::generic_weight(*source), -tracing::generic_weight(*source + 7)));
+      }
     };
     const auto* operations = std::get_if<Operations>(&table->entries);
     if (operations == nullptr) {
-      add(table->sources.size(), 1);
-      entry += table->sources.size();
+      add(table->sources.size(), 1, 1);
       continue;
     }
     for (const auto& operation : operations->maps) {
+      // The gradient by a Kraus operator is proportional to it, and so is its rounding.
       for (const auto& matrix : matrices_of(operation)) {
-        // The gradient by a Kraus operator is proportional to it, and so is its rounding.
-        const std::span own(entry, 2 * matrix.entries.size());
-        add(matrix.entries.size(), std::holds_alternative<Kraus>(operation) ? largest_of(own) : 1);
-        entry += own.size();
+        const auto count = matrix.entries.size();
+        add(count, 2, std::holds_alternative<Kraus>(operation) ? largest_of({entries, 2 * count}) : 1);
       }
     }
   }

@@ -21,6 +21,7 @@ class ContractionBlock : public tracing::Block {
   void push_forward(const tracing::Motion& motion, std::span<tracing::Jet> outputs) override;
   [[nodiscard]] bool is_doubtful() const override { return is_doubtful_; }
   [[nodiscard]] double noise() const override { return noise_; }
+  [[nodiscard]] double unit() const override;
   void add_noise(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) override;
   /// A gradient takes about two contractions more than the value.
   [[nodiscard]] double cost() const override { return Block::cost() / 4 + 3 * evaluation_cost(); }

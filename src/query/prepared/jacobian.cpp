@@ -20,6 +20,10 @@ bool agree(Complex a, Complex b, double size) {
   return std::abs(a - b) <= tolerance * std::max(std::abs(a), std::abs(b)) + 1e-12 * size;
 }
 
+Error digits_are_lost() {
+  return {Code::imprecise, "this derivative divides by so small a probability that rounding leaves it under six digits"};
+}
+
 }  // namespace
 
 struct TracedFunction::Side {
@@ -89,7 +93,7 @@ std::vector<Complex> TracedFunction::at_kink(std::size_t input, const Describe& 
   std::vector sides{side(input, 1), side(input, -1)};
   std::erase_if(sides, [](const Side& each) { return each.kind == Side::Kind::is_outside; });
   if (sides.empty())
-    throw none("any change of it alone is an error in the net")
+    throw none("any change of it alone is an error")
         .hint("if some parameters must sum to 1, divide them by their sum inside the net");
   // A table's tolerance can hide that the domain of a root has ended.
   if (sides.size() == 2 && sides[0].has_imaginary_root != sides[1].has_imaginary_root)
@@ -108,7 +112,7 @@ std::vector<Complex> TracedFunction::at_kink(std::size_t input, const Describe& 
   return above;
 }
 
-void TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink,
+double TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink,
                                  bool needs_digits) {
   auto& tape = *trace_.tape;
   const std::size_t count = is_kink.size(), outputs = numbers_.size();
@@ -118,10 +122,12 @@ void TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vect
     real_outputs += output.source == tracing::fixed ? 0 : tape.is_real(output) ? 1 : 2;
   std::vector<Complex> weights(outputs);
   std::vector<double> gradient(count);
+  double amplification = 0;
   const auto check_digits = [&](double size) {
+    if (!needs_digits) return;
+    amplification = std::max(amplification, tape.amplification());
     constexpr double six_digits_or_so = 1e-6;
-    if (needs_digits && tape.noise() > six_digits_or_so * size)
-      throw Error(Code::imprecise, "this derivative divides by a probability that is within rounding of 0");
+    if (tape.noise() > six_digits_or_so * size) throw digits_are_lost();
   };
   const auto row_size = [&](std::size_t output) {
     double size = 1;
@@ -140,7 +146,8 @@ void TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vect
     for (std::size_t i = 0; i < outputs; ++i)
       weights[i] = Complex(generic_weight(i), generic_weight(i + 1)) / row_size(i);
     if (needs_digits) tape.pull_back(weights, gradient);
-    return check_digits(1);
+    check_digits(1);
+    return amplification;
   }
   for (std::size_t i = 0; i < outputs; ++i) {
     const auto output = tape.outputs()[i];
@@ -155,6 +162,25 @@ void TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vect
         if (!is_kink[input]) jacobian[i * count + input] += part * gradient[input];
       check_digits(row_size(i));
     }
+  }
+  return amplification;
+}
+
+// Rounding is all that changes much between points that differ in their last bits.
+void TracedFunction::confirm_digits(const std::vector<Complex>& jacobian, const std::vector<bool>& is_kink) {
+  constexpr double last_bits = 0x1p-46, six_digits_or_so = 1e-6, negligible = 1e-12;
+  auto nearby = point_;
+  for (std::size_t i = 0; i < is_kink.size(); ++i)
+    if (!is_kink[i]) nearby[i] *= 1 - last_bits * generic_weight(i);
+  is_at_point_ = false;
+  if (run(trace_, nearby, tracing::Replay::strict) != tracing::Verdict::holds) return;
+  std::vector<Complex> again(jacobian.size());
+  fill_smooth(again, is_kink, false);
+  for (std::size_t i = 0; i < again.size(); ++i) {
+    const double size = std::max(1.0, std::abs(numbers_[i / is_kink.size()]));
+    if (!is_kink[i % is_kink.size()] &&
+        std::abs(again[i] - jacobian[i]) > six_digits_or_so * std::abs(jacobian[i]) + negligible * size)
+      throw digits_are_lost();
   }
 }
 
@@ -182,7 +208,11 @@ std::vector<Complex> TracedFunction::jacobian(std::size_t count, const Describe&
     for (std::size_t i = 0; i < slopes.size(); ++i) result[i * count + input] = slopes[i];
   }
   return_to_point();
-  fill_smooth(result, is_kink, needs_digits);
+  // Dividing by a probability as small as the inverse of this can make rounding show.
+  constexpr double harmless = 1e4;
+  const double amplification = fill_smooth(result, is_kink, needs_digits);
+  const auto may_be_rounding = [&](Complex entry) { return std::abs(entry) < tolerance * amplification; };
+  if (amplification > harmless && std::ranges::any_of(result, may_be_rounding)) confirm_digits(result, is_kink);
   if (!std::ranges::all_of(result, tracing::is_known))
     throw Error(Code::value, "the derivative is not a finite number");
   return result;

@@ -51,7 +51,10 @@ class TracedFunction {
   bool keeps_normalization(std::size_t count, const std::vector<bool>& is_skipped);
   Side side(std::size_t input, double sign);
   std::vector<Complex> at_kink(std::size_t input, const Describe& describe);
-  void fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink, bool needs_digits);
+  /// Gives the largest `Tape::amplification`, if it `needs_digits`.
+  double fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink, bool needs_digits);
+
+  void confirm_digits(const std::vector<Complex>& jacobian, const std::vector<bool>& is_kink);
 
   Program* program_;
   Record record_;

@@ -66,20 +66,6 @@ bool is_quantum_name(const Subject& subject, NameId name) {
   return index(name) < subject.net->sequent().names.size() && subject.variable(name).sort.is_quantum();
 }
 
-/// Names, and for any other expression the name that holds its value.
-std::vector<NameId> names_for(Inquiry& inquiry, std::span<const syntax::Expr> items, const Scope& scope) {
-  std::vector<NameId> names;
-  for (const auto& expr : items) {
-    const auto item = item_of(inquiry.subject, expr, scope);
-    names.insert(names.end(), item.bare.begin(), item.bare.end());
-    if (!item.expression && item.fixed.empty()) continue;
-    const auto derived = inquiry.derive(inquiry.subject.evaluator.evaluate(expr, scope));
-    inquiry.check_defined(derived);
-    names.push_back(derived.name);
-  }
-  return names;
-}
-
 /// The terms of the entropy of some names together with the bare conditions.
 Terms entropy_terms(TracedInquiry& asked, std::vector<NameId> names) {
   auto& inquiry = asked.inquiry;
@@ -142,6 +128,13 @@ Value TracedSubject::form(const syntax::Expr& expr, const Scope& scope) {
   Subject::form(expr, scope);
   throw Error(Code::imprecise,
               "a probability here is too small beside the others to be followed as it changes");
+}
+
+void TracedSubject::rely_on_zeros(Inquiry& inquiry, const Derived& derived) {
+  const auto joint = TracedInquiry(contractions, inquiry).answer({&derived.name, 1});
+  const auto rows = joint.values.size() / derived.cells.size();
+  for (std::size_t i = 0; i < joint.values.size(); ++i)
+    if (derived.cells[i / rows].is_symbolic()) contractions.recording->record(Op::equal, joint.values[i], 0);
 }
 
 Value TracedSubject::log_evidence() const {
@@ -227,8 +220,8 @@ std::optional<Value> TracedSubject::states(const Form& form, TracedInquiry& aske
 std::optional<Value> TracedSubject::information(const Form& form, TracedInquiry& asked) {
   auto& inquiry = asked.inquiry;
   if (inquiry.free_condition.known()) return std::nullopt;
-  const auto first = names_for(inquiry, form.targets, form.scope),
-             second = names_for(inquiry, form.others, form.scope);
+  const auto first = inquiry.names_for(form.targets, form.scope),
+             second = inquiry.names_for(form.others, form.scope);
   for (const auto name : first)
     if (is_quantum_name(*this, name) && std::ranges::count(second, name) > 0) return std::nullopt;
   auto& tape = *asked.recording;

@@ -17,6 +17,7 @@ class TracedSubject : public Subject {
                 Digits digits, double evaluations);
 
   Value form(const syntax::Expr& expr, const Scope& scope) override;
+  void rely_on_zeros(Inquiry& inquiry, const Derived& derived) override;
 
   /// Of the conditions of the last form, which had no bare ones.
   [[nodiscard]] Value log_evidence() const;
