@@ -202,7 +202,8 @@ std::optional<Complex> off_branch_point(Scalar scalar, Complex a, Complex b) {
   return std::nullopt;
 }
 
-Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value, const Complex& adjoint) {
+Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value,
+                 const Complex& adjoint) {
   const auto through = [&](Complex slope) { return is_known(slope) ? std::conj(slope) * adjoint : 0.0; };
   const double real = adjoint.real();
   switch (scalar.op) {

@@ -69,7 +69,8 @@ struct Shares {
   Complex b;
 };
 /// What the result's adjoint adds to those of the operands. At a kink, that of one side.
-Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value, const Complex& adjoint);
+Shares pull_back(Scalar scalar, const Complex& a, const Complex& b, const Complex& value,
+                 const Complex& adjoint);
 
 /// A number as a parameter takes a step.
 struct Moving {

@@ -214,8 +214,8 @@ void Tape::pull_back(std::span<const Complex> weights, std::span<double> gradien
 void Tape::drop_rounding(std::span<double> gradient) {
   // The slopes of tables by their parameters are taken to be below this, or the work is not worth doing.
   constexpr double largest_slope = 1e3;
-  const double bound =
-      largest_slope * (noise() + std::numeric_limits<double>::epsilon() * std::min(amplification(), largest_slope));
+  const double bound = largest_slope * (noise() + std::numeric_limits<double>::epsilon() *
+                                                      std::min(amplification(), largest_slope));
   if (std::ranges::none_of(gradient, [&](double entry) { return entry != 0 && std::abs(entry) <= bound; }))
     return;
   auto found = std::exchange(adjoints_, std::vector<Complex>(values_.size()));
@@ -231,11 +231,13 @@ void Tape::drop_rounding(std::span<double> gradient) {
 double Tape::largest_weighted(double (Block::*measure)() const) const {
   double largest = 0;
   for (const auto& instruction : std::span(code_).subspan(first_answer_)) {
-    if (instruction.scalar.op != Op::block || blocks_[instruction.a]->role != Block::Role::asks_engine) continue;
+    if (instruction.scalar.op != Op::block || blocks_[instruction.a]->role != Block::Role::asks_engine)
+      continue;
     // The last output is an exponent.
     const auto own = std::span(adjoints_).subspan(instruction.result, result_count(instruction) - 1);
     const double size = (*blocks_[instruction.a].*measure)();
-    for (const auto adjoint : own) largest = std::max(largest, size * (std::abs(adjoint.real()) + std::abs(adjoint.imag())));
+    for (const auto adjoint : own)
+      largest = std::max(largest, size * (std::abs(adjoint.real()) + std::abs(adjoint.imag())));
   }
   return largest;
 }

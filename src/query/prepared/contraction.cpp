@@ -47,10 +47,23 @@ std::vector<TablePtr> Contractions::variable_ancestors(const Question& question,
 TracedAnswer Contractions::answer(const Question& question, Request request) {
   request.evaluations = evaluations;
   const auto tables = variable_ancestors(question, request);
-  auto block =
-      std::make_unique<ContractionBlock>(subject_, *recording, question, std::move(request), tables, digits);
-  if (block->evaluation_cost() > most_nanoseconds)
-    throw Error(Code::limit, "this is too large to gain by being prepared");
+  // The plain form prepares observables anew each time, so with them there is more to gain.
+  const double most = request.observables.empty() ? most_nanoseconds : 100 * most_nanoseconds;
+  const auto planned = [&](Request asked, double allowed) {
+    auto made =
+        std::make_unique<ContractionBlock>(subject_, *recording, question, std::move(asked), tables, digits);
+    if (made->evaluation_cost() > allowed)
+      throw Error(Code::limit, "this is too large to gain by being prepared");
+    return made;
+  };
+  if (std::isfinite(most)) {
+    // A first plan, found without a search, spares a long one that cannot gain more than this factor.
+    constexpr double reach = 30;
+    auto hasty = request;
+    hasty.tuning.effort = 0;
+    planned(std::move(hasty), reach * most);
+  }
+  auto block = planned(std::move(request), most);
   const auto& recorded = *block;
   auto values = recording->record(std::move(block));
   Work::spend(values.size());
@@ -64,7 +77,8 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
     means.reserve(values.size());
     for (const auto& value : values) means.push_back({value.value.real(), scale});
     means = precise_means(subject_, question, recorded.request(), means, {recorded.noise(), scale});
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = as_double({means[i].mantissa, means[i].exponent - scale});
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = as_double({means[i].mantissa, means[i].exponent - scale});
   }
   return {std::move(values), exponent};
 }

@@ -279,7 +279,8 @@ double ContractionBlock::unit() const {
 
 void ContractionBlock::add_noise(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) {
   double weight = 0;
-  for (const auto adjoint : output_adjoints.first(output_count - 1)) weight = std::max(weight, std::norm(adjoint));
+  for (const auto adjoint : output_adjoints.first(output_count - 1))
+    weight = std::max(weight, std::norm(adjoint));
   if (weight == 0 || links_.empty()) return;
   const double size = noise_ * std::sqrt(weight);
   const double *entries = prepared_->entries(0).data(), *gradient = prepared_->gradient(0).data();
@@ -289,7 +290,8 @@ void ContractionBlock::add_noise(std::span<const Complex> output_adjoints, traci
       for (std::size_t i = 0; i < count; ++i, ++source, entries += width, gradient += width) {
         if (*source == tracing::fixed) continue;
         const double error = size * scale + 8 * double_rounding * largest_of({gradient, width});
-        adjoints.add(*source, error * Complex(tracing::generic_weight(*source), -tracing::generic_weight(*source + 7)));
+        adjoints.add(*source, error * Complex(tracing::generic_weight(*source),
+                                              -tracing::generic_weight(*source + 7)));
       }
     };
     const auto* operations = std::get_if<Operations>(&table->entries);

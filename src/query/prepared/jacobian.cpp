@@ -21,7 +21,8 @@ bool agree(Complex a, Complex b, double size) {
 }
 
 Error digits_are_lost() {
-  return {Code::imprecise, "this derivative divides by so small a probability that rounding leaves it under six digits"};
+  return {Code::imprecise,
+          "this derivative divides by so small a probability that rounding leaves it under six digits"};
 }
 
 }  // namespace
@@ -113,7 +114,7 @@ std::vector<Complex> TracedFunction::at_kink(std::size_t input, const Describe& 
 }
 
 double TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink,
-                                 bool needs_digits) {
+                                   bool needs_digits) {
   auto& tape = *trace_.tape;
   const std::size_t count = is_kink.size(), outputs = numbers_.size();
   const auto smooth_inputs = static_cast<std::size_t>(std::ranges::count(is_kink, false));
@@ -212,7 +213,8 @@ std::vector<Complex> TracedFunction::jacobian(std::size_t count, const Describe&
   constexpr double harmless = 1e4;
   const double amplification = fill_smooth(result, is_kink, needs_digits);
   const auto may_be_rounding = [&](Complex entry) { return std::abs(entry) < tolerance * amplification; };
-  if (amplification > harmless && std::ranges::any_of(result, may_be_rounding)) confirm_digits(result, is_kink);
+  if (amplification > harmless && std::ranges::any_of(result, may_be_rounding))
+    confirm_digits(result, is_kink);
   if (!std::ranges::all_of(result, tracing::is_known))
     throw Error(Code::value, "the derivative is not a finite number");
   return result;

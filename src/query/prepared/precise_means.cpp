@@ -1,5 +1,5 @@
-// The mean of a product of Hermitian factors M, each of norm at most 1, is that of the parity of their measurements
-// with the effects (1 ± M) / 2. The engine gives the probabilities of that parity in 256 bits.
+// The mean of a product of Hermitian factors M, each of norm at most 1, is that of the parity of their
+// measurements with the effects (1 ± M) / 2. The engine gives the probabilities of that parity in 256 bits.
 
 #include "query/prepared/precise_means.hpp"
 
@@ -85,7 +85,8 @@ class BigMeans {
     // The measurements come after the derived names, which therefore join the net.
     const auto derived = std::exchange(question_.derived, {});
     net_.names.insert(net_.names.end(), derived.names.begin(), derived.names.end());
-    for (const auto& node : derived.nodes) net_.add_node(node.table, derived.inputs_of(node), derived.outputs_of(node));
+    for (const auto& node : derived.nodes)
+      net_.add_node(node.table, derived.inputs_of(node), derived.outputs_of(node));
     for (const auto& observable : request.observables) term_count_ += observable.terms.size();
   }
 
@@ -98,7 +99,8 @@ class BigMeans {
         if (!parts) return std::nullopt;
         for (const auto& part : *parts) {
           if (part.weight.real() == 0) continue;
-          const auto means = mean_of(part, variant, seconds / static_cast<double>(term_count_ * parts->size()));
+          const auto means =
+              mean_of(part, variant, seconds / static_cast<double>(term_count_ * parts->size()));
           if (!means) return std::nullopt;
           sums.resize(means->size() * width);
           for (std::size_t row = 0; row < means->size(); ++row) sums[row * width + column] += (*means)[row];

@@ -69,9 +69,9 @@ std::vector<Value> SweptQuery::record(const tracing::Recording& recording, const
   if (!depends_on_tape(Value(net_))) throw NotWorthTracing();
 
   TracedSubject subject(net_, {&program_, &query_.net, inside}, engine_, recording, Digits::six, points);
-  // A contraction that takes far longer than elaborating its net gains nothing, and the engine may do it
+  // A contraction that takes longer than elaborating its net gains nothing, and the engine may do it
   // better.
-  constexpr double nanoseconds_per_link = 2e4, least_nanoseconds = 2e6;
+  constexpr double nanoseconds_per_link = 3e3, least_nanoseconds = 2e5;
   subject.contractions.most_nanoseconds =
       least_nanoseconds + nanoseconds_per_link * static_cast<double>(net_->component->unrolled_links);
   std::vector outputs{subject.value(*query_.expr, inside)};
