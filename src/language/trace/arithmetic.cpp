@@ -199,7 +199,7 @@ void guard_equality(Tape& tape, const Terms& left, const Terms& right) {
 }
 
 Value record(const Recording& recording, Operator op, const Value& left, const Value& right) {
-  const auto present = qpn::apply(op, left.plain(), right.plain());
+  auto present = qpn::apply(op, left.plain(), right.plain());
   const auto a = recording.terms(left), b = recording.terms(right);
   const auto each = [&](Op scalar, const Terms& first, const Terms& second) {
     const auto count = present.is_vector() ? present.size() : present.weight();

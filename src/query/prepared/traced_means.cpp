@@ -84,6 +84,7 @@ class Observables {
       if (!is_certain) evidence.values.push_back(found.values[(row + 1) * width - 1]);
     }
     std::vector<Value> result;
+    result.reserve(sums.values.size());
     for (const auto mean : asked_.ratios(sums, evidence)) result.push_back(asked_.recording.number(mean));
     return result;
   }
@@ -183,6 +184,7 @@ std::vector<Value> traced_means(TracedInquiry& asked, const Value& value) {
       for (std::size_t row = 0; row < lists.size(); ++row) lists[row].add(means[row]);
     }
     std::vector<Value> means;
+    means.reserve(lists.size());
     for (auto& each : lists) means.push_back(std::move(each).finish());
     return means;
   }

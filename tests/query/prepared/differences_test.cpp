@@ -91,8 +91,8 @@ class NetWriter {
                  "K = flip({p}); if K {{ {q} = h({q}); }} else {{ {q} = rx({x}, {q}); }}",
                  "{q} ~ unitary expm(1i * ({x} * PauliX + {y} * PauliZ)) on {q};",
                  "K, {q} = weak_measure(spin({x}), {p}, {q}); if K {{ {q} = s({q}); }}",
-                 "c ~ state normalize([1, {x}  * 1i]); c, {q} = cx(c, {q}); K ~ povm [ket(conj(v)) for v in "
-                 "euler({y}, 1, 2)] on c; if K {{ {q} = z({q}); }}",
+                 "c ~ state normalize([1, {x} * 1i]); c, {q} = cx(c, {q}); discard c;",
+                 "c = plus(); c, {q} = cz(c, {q}); A ~ povm [ket(v) for v in euler({y}, 1, 2)] on c;",
                  "c ~ state [sqrt(1 - {p}), sqrt({p})]; c, {q} = cx(c, {q}); discard c;"});
   }
 
