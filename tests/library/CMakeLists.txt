@@ -20,6 +20,9 @@ add_test(NAME snippets COMMAND Python3::Interpreter scripts/snippets.py $<TARGET
          WORKING_DIRECTORY ${root})
 add_test(NAME reference COMMAND Python3::Interpreter scripts/reference.py WORKING_DIRECTORY ${root})
 
+add_test(NAME derivation COMMAND sh -c "'$<TARGET_FILE:qpnc>' derivation.qpn --emit sequent --format latex | diff - derivation.tex"
+         WORKING_DIRECTORY ${root}/examples/paper)
+
 # The closed form in the example gives ln P = -1523.5809951 for 2,000 parties.
 add_test(NAME ring_evidence COMMAND qpnc examples/networks/ring.qpn --format json WORKING_DIRECTORY ${root})
 set_tests_properties(ring_evidence PROPERTIES PASS_REGULAR_EXPRESSION "\"log_evidence\": ?-1523\\.5809951")

@@ -43,12 +43,15 @@ void note_type(Findings& findings, Span span, const std::string& type) {
   types.push_back(types.size() < most ? type : "...");
 }
 
-void note_models(Findings& findings, const File& file) {
+void note_nets(Findings& findings, const File& file) {
   std::vector<std::string> names;
   file.nets.list(SIZE_MAX, names);
   for (const auto& name : names) {
     const auto& net = **file.nets.find(Symbol(name), SIZE_MAX);
     if (net.syntax == nullptr && net.plain) findings.models[name] = net.plain->sequent().names;
+    if (net.syntax != nullptr && net.plain && net.name.span.file == findings.file &&
+        std::holds_alternative<syntax::Block>(net.syntax->body))
+      findings.nets.emplace_back(net.syntax->sequent.span, net.plain->component);
   }
 }
 
@@ -70,7 +73,7 @@ std::shared_ptr<Findings> check(const Document& document, const Workspace& works
     session.program.declare(session.file(), syntax::parse_module(text, session.diagnostics),
                             Program::Text::whole_program);
     for (const auto& command : session.file().commands) session.runner.run(command, {});
-    note_models(*findings, session.file());
+    note_nets(*findings, session.file());
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {

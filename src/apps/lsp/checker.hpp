@@ -13,6 +13,7 @@
 #include "apps/lsp/workspace.hpp"
 #include "base/diagnostic.hpp"
 #include "base/sort.hpp"
+#include "proofnet/component.hpp"
 #include "qpn/context.hpp"
 
 namespace qpn::lsp {
@@ -28,6 +29,8 @@ struct Findings {
   std::map<std::uint32_t, std::vector<std::string>> types;
   /// The names of each imported model.
   std::map<std::string, std::vector<Variable>, std::less<>> models;
+  /// The document's own nets that have statements and no parameters, each with the place of its sequent.
+  std::vector<std::pair<Span, ComponentPtr>> nets;
   /// The identities of the files that it asked for.
   std::set<std::string> inputs;
 };

@@ -23,6 +23,9 @@ std::string keyword_help(std::string_view word);
 /// The same for the word at an offset, which means nothing that is declared, with its place.
 std::optional<std::pair<Span, std::string>> describe_keyword(const Index& index, std::size_t offset);
 
+/// The edits that give a stronger sequent to each net whose head is on these lines.
+std::vector<Fix> strengthenings(const Findings& findings, std::size_t first_line, std::size_t last_line);
+
 struct SignatureHelp {
   std::string label;
   std::string doc;

@@ -258,6 +258,9 @@ class Request {
           Json::array({diagnostic_json(each, *findings, state_.workspace, state_.client)});
       if (state_.client.preferred_actions) actions.back()["isPreferred"] = true;
     }
+    if (wants("refactor") || wants("refactor.rewrite"))
+      for (const auto& fix : strengthenings(*findings, asked.start.line + 1, asked.end.line + 1))
+        actions.push_back(action(fix, "refactor.rewrite"));
     return actions;
   }
 
@@ -320,7 +323,7 @@ Json capabilities(const Client& client) {
     "signatureHelpProvider": {"triggerCharacters": ["(", ","], "retriggerCharacters": ["|", ";"]},
     "semanticTokensProvider": {"full": true, "legend": {"tokenModifiers": ["declaration", "readonly", "defaultLibrary"]}},
     "documentFormattingProvider": true,
-    "codeActionProvider": {"codeActionKinds": ["quickfix"]}
+    "codeActionProvider": {"codeActionKinds": ["quickfix", "refactor.rewrite"]}
   })");
   if (!client.prepares_rename) all["renameProvider"] = true;
   if (!client.action_literals) all["codeActionProvider"] = false;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/ids.hpp"
 #include "language/elaborate/cpts.hpp"
@@ -52,6 +53,7 @@ Bindings::Bindings(Heading& heading, const syntax::Block& body, Diagnostics& dia
   for (const auto input : inputs_)
     input_bindings_[index(input)] =
         bind({sequent_names_[index(input)].name, heading.name_spans[index(input)]}, std::nullopt);
+  has_open_inputs_ = std::ranges::any_of(bindings_, std::logical_not(), &Binding::has_sort);
 }
 
 BindingId Bindings::hidden(Variable variable, Span span) {
@@ -62,7 +64,7 @@ BindingId Bindings::hidden(Variable variable, Span span) {
 }
 
 BindingId Bindings::bind(const Target& target, std::optional<Sort> sort) {
-  const auto declared = target.discards ? std::nullopt : heading_.declared_sort(target.name.base());
+  const auto declared = declared_sort(target);
   if (declared && sort && declared != sort)
     throw Error(Code::sort, target.span,
                 fmt::format("`{}` is declared as `{}`, but is bound to a `{}` here", target.name.text(),
@@ -83,6 +85,41 @@ void Bindings::rebind(const Name& name, std::optional<BindingId> binding) {
 
 void Bindings::copy_sort(BindingId binding, const Argument& source) {
   copied_sorts_.emplace(binding, source);
+}
+
+std::optional<Sort> Bindings::known_sort(const Argument& argument) const {
+  if (argument.binding && has_sort(*argument.binding)) return variable(*argument.binding).sort;
+  return heading_.declared_sort(argument.name);
+}
+
+std::optional<Sort> Bindings::sort_of(const Name& name, Span span) {
+  const auto sort = known_sort(argument(name, span));
+  if (sort || !has(name.base())) return sort;
+  throw Error(Code::sort, span, fmt::format("`{}` has no sort yet here", name.text()))
+      .hint("give it one with `var` or `where`, or bind it before this statement");
+}
+
+void Bindings::set_sort(BindingId binding, Sort sort) {
+  at(binding).variable.sort = sort;
+  at(binding).has_sort = true;
+}
+
+void Bindings::suggest_sort(const Argument& argument, Sort sort) {
+  if (!argument.binding || has_sort(*argument.binding) || !has_open_inputs_) return;
+  for (auto binding = argument.binding; binding && !has_sort(*binding);) {
+    set_sort(*binding, sort);
+    const auto source = copied_sorts_.find(*binding);
+    binding = source != copied_sorts_.end() ? source->second.binding : std::nullopt;
+  }
+}
+
+void Bindings::find_sorts(std::vector<std::optional<Sort>>& sorts) {
+  settle_copied_sorts();
+  for (std::size_t name = 0; name < sorts.size(); ++name) {
+    const auto binding = input_bindings_[name] ? input_bindings_[name] : latest(sequent_names_[name].name);
+    if (!sorts[name] && binding && has_sort(*binding) && !at(*binding).is_abandoned)
+      sorts[name] = variable(*binding).sort;
+  }
 }
 
 void Bindings::abandon(const Target& target) {
@@ -223,13 +260,12 @@ void Bindings::settle_copied_sorts() {
       std::unordered_set<BindingId> copies;
       auto source = entry.first;
       while (!has_sort(source) && copies.insert(source).second) {
+        // An open input is a copy of nothing.
+        if (!copied_sorts_.contains(source)) return;
         const auto& from = copied_sorts_.at(source);
         source = from.binding ? *from.binding : only_binding(from);
       }
-      for (const auto copy : copies) {
-        at(copy).variable.sort = variable(source).sort;
-        at(copy).has_sort = true;
-      }
+      for (const auto copy : copies) set_sort(copy, variable(source).sort);
     });
   }
 }
@@ -272,6 +308,16 @@ Built Bindings::finish() {
   }
   if (diagnostics_.reports() > 0) {
     for (const auto& error : second_uses_.all()) diagnostics_.report(error);
+    if (diagnostics_.ends_with(Code::limit) || diagnostics_.is_full()) return {};
+    outputs.clear();
+    for (const auto output : outputs_) {
+      const auto& wanted = sequent_names_[index(output)];
+      const auto place = heading_.name_spans[index(output)];
+      auto binding = input_bindings_[index(output)] ? input_bindings_[index(output)] : latest(wanted.name);
+      if (!binding || abandoned_bases_.contains(wanted.name.base())) binding = input_bindings_[index(output)];
+      outputs.push_back({wire(binding ? *binding : hidden(wanted, place)), place});
+    }
+    std::move(builder_).check_remains(inputs, outputs, diagnostics_);
     return {};
   }
   meanings_ = {};

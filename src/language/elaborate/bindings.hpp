@@ -63,6 +63,17 @@ class Bindings : public RowNames {
   void rebind(const Name& name, std::optional<BindingId> binding);
   /// Says that a binding without a sort will have that of `source`.
   void copy_sort(BindingId binding, const Argument& source);
+  /// The sort of what a name means here or, failing that, its declared one.
+  [[nodiscard]] std::optional<Sort> known_sort(const Argument& argument) const;
+  [[nodiscard]] std::optional<Sort> declared_sort(const Target& target) const {
+    return target.discards ? std::nullopt : heading_.declared_sort(target.name);
+  }
+  /// For a binding that nothing has used yet.
+  void set_sort(BindingId binding, Sort sort);
+  /// Gives a sort to an open input of the net, if the argument is one or a copy of one.
+  void suggest_sort(const Argument& argument, Sort sort);
+  /// In place of `finish`: adds the sorts that the names of the sequent have come to have.
+  void find_sorts(std::vector<std::optional<Sort>>& sorts);
   /// After an error, keeps the uses of what a statement would have bound from being further errors.
   void abandon(const Target& target);
   void abandon(const syntax::Statement& statement);
@@ -116,6 +127,7 @@ class Bindings : public RowNames {
 
   [[nodiscard]] bool has(Symbol base) const override { return bases_.has(base); }
   [[nodiscard]] bool has(Symbol base, bool indexed) const override { return bases_.has(base, indexed); }
+  std::optional<Sort> sort_of(const Name& name, Span span) override;
   Named find(const Name& name, Span span) override;
   [[nodiscard]] Name spelling(Named name) const override { return bindings_[name.id].variable.name; }
   Value read(Named name) override;
@@ -172,6 +184,7 @@ class Bindings : public RowNames {
   std::uint32_t horizon_ = 0;
   std::size_t finds_ = 0;
   bool has_seen_all_ = false;
+  bool has_open_inputs_ = false;
   Mode mode_ = Mode::constant;
 };
 

@@ -63,6 +63,24 @@ void check_box_sequent(const Sequent& sequent, Span span) {
     throw error("the names of a `box` must all differ").hint("give the output its own name, as in `q |- q'`");
 }
 
+void find_box_sorts(const Heading& heading, const syntax::BoxBody& body, FoundSorts& sorts) {
+  std::vector<Sort> quantum_inputs;
+  for (const auto input : heading.sequent.inputs()) {
+    const auto sort = sorts[index(input)];
+    if (!sort) return;
+    if (sort->is_quantum()) quantum_inputs.push_back(*sort);
+  }
+  const auto outputs = heading.sequent.outputs();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    auto& sort = sorts[index(outputs[i])];
+    if (sort) continue;
+    if (const auto input = matching_input(body.kind, i, outputs.size(), quantum_inputs.size()))
+      sort = quantum_inputs[*input];
+    else if (body.kind != syntax::BoxKind::qcpt)
+      sort = is_classical_output(body.kind, i) ? Sort() : Sort::qubit();
+  }
+}
+
 InstancePtr elaborate_box(Heading& heading, const syntax::BoxBody& body) {
   check_box_sequent(heading.sequent, heading.net.sequent.span);
   const Signature signature(heading.sequent);

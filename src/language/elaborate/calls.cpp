@@ -78,6 +78,17 @@ Calls::Head Calls::head_of(const Expr& expr, const Scope& scope) {
         .related(head.callee.declaration->name.span, "it is declared here");
   head.values = all.first(count);
   head.arguments = all.subspan(count);
+  if (head.callee.given || !takes_any_sort(*head.callee.declaration)) {
+    find_variants(head);
+    return head;
+  }
+  head.finder =
+      std::make_shared<SortFinder>(program_, *head.callee.declaration, constants_of(head), expr.span);
+  head.signature = std::make_shared<const Signature>(head.finder->sequent());
+  return head;
+}
+
+void Calls::find_variants(Head& head) {
   try {
     head.variants = variants_of(head);
     const auto acting = std::ranges::find_if(head.variants->instances,
@@ -88,18 +99,22 @@ Calls::Head Calls::head_of(const Expr& expr, const Scope& scope) {
   }
   if (head.sample) {
     head.signature = {head.sample, &head.sample->signature};
-    return head;
+  } else {
+    head.signature = std::make_shared<const Signature>(
+        program_.signature(head.callee, constants_of(head), head.expr->span));
   }
+}
+
+std::vector<Value> Calls::constants_of(const Head& head) {
   std::vector<Value> constants;
   for (const auto& value : head.values) {
     try {
-      constants.push_back(program_.argument(head.callee, constants.size(), value, evaluator_, scope));
+      constants.push_back(program_.argument(head.callee, constants.size(), value, evaluator_, head.scope));
     } catch (const Error& error) {
       constants.emplace_back(std::make_shared<const Undefined>(error.diagnostic));
     }
   }
-  head.signature = std::make_shared<const Signature>(Program::signature(head.callee, constants));
-  return head;
+  return constants;
 }
 
 Calls::Variants Calls::variants_of(const Head& head) {
@@ -116,7 +131,7 @@ Calls::Variants Calls::variants_of(const Head& head) {
                                     ? bindings_.latest(Name(word->text))
                                     : std::nullopt;
               if (name && bindings_.variable(*name).sort.is_quantum() &&
-                  !head.callee.takes_net(values.size()))
+                  !head.callee.takes_net(values.size()) && !head.callee.takes_type(values.size()))
                 throw Error(Code::arity, value.span,
                             fmt::format("`{}` takes {} before its inputs", head.name.text.text(),
                                         counted(head.values.size(), "parameter")))
@@ -155,8 +170,10 @@ std::vector<BindingId> Calls::add(const Expr& expr, const Scope& scope, const st
   return add(head_of(expr, scope), targets);
 }
 
-std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets) {
-  const auto& signature = *head.signature;
+std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets, std::optional<Sort> wanted) {
+  // Its sorts may change below, but not its names.
+  const auto outline = head.signature;
+  const auto& signature = *outline;
   const auto span = head.expr->span;
   std::vector<Argument> inputs;
   std::vector<Filler> fillers;
@@ -173,7 +190,9 @@ std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets)
         inputs.push_back(bindings_.argument(bindings_.hidden(output, argument.span), argument.span));
       fillers.push_back({std::move(inner), first_input});
     } else {
-      for (const auto result : add(std::move(inner), nullptr))
+      const auto needed =
+          inputs.size() < signature.inputs.size() ? head.sort(Sign::negative, inputs.size()) : std::nullopt;
+      for (const auto result : add(std::move(inner), nullptr, needed))
         inputs.push_back(bindings_.argument(result, argument.span));
     }
   }
@@ -185,8 +204,10 @@ std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets)
       targets != nullptr && targets->size() > 1 && targets->front().span == targets->back().span;
   if (binds_slice && signature.inputs.empty() && signature.outputs.size() == 1 && inputs.empty()) {
     std::vector<BindingId> results;
-    for (const auto& target : *targets)
-      emit(head, {}, {results.emplace_back(bindings_.bind(target, signature.outputs[0].sort))});
+    for (const auto& target : *targets) {
+      const auto source = head_for(head, {}, &target);
+      emit(source, {}, {results.emplace_back(bindings_.bind(target, source.signature->outputs[0].sort))});
+    }
     return results;
   }
   const auto wrong_number = [&](std::size_t has, std::string_view what, std::string_view verb,
@@ -194,8 +215,8 @@ std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets)
     Error error(
         Code::arity, span,
         fmt::format("`{}` has {}, but {} {}", head.name.text.text(), counted(has, what), verb, given));
-    return head.sample
-               ? std::move(error).hint(fmt::format("its sequent is `{}`", describe(head.sample->sequent())))
+    return head.sequent() != nullptr
+               ? std::move(error).hint(fmt::format("its sequent is `{}`", quote(*head.sequent())))
                : error;
   };
   if (inputs.size() != signature.inputs.size())
@@ -207,9 +228,16 @@ std::vector<BindingId> Calls::add(Head head, const std::vector<Target>* targets)
                        targets != nullptr ? "the statement binds" : "an argument needs",
                        targets != nullptr ? targets->size() : 1);
   if (targets != nullptr) check_in_place(inputs, *targets, span);
+  for (std::size_t output = 0, result = 0; head.finder && output < is_result.size(); ++output)
+    if (is_result[output])
+      head.learn(Sign::positive, output,
+                 targets != nullptr ? bindings_.declared_sort((*targets)[result++]) : wanted);
+  settle_sorts(head, inputs, fillers);
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    bindings_.suggest_sort(inputs[i], head.signature->inputs[i].sort);
 
   std::vector<BindingId> outputs, results;
-  for (const auto& output : signature.outputs) {
+  for (const auto& output : head.signature->outputs) {
     const bool counts = is_result[outputs.size()];
     const auto* target = counts && targets != nullptr ? &(*targets)[results.size()] : nullptr;
     // A result that gets no name keeps the callee's, for pictures and emitted programs.
@@ -240,24 +268,35 @@ std::vector<BindingId> Calls::add_over_slice(const Head& head, std::span<const A
             "`{}` has one input; applied to each of {}, it gives as many results, but the statement binds {}",
             head.name.text.text(), counted(inputs.size(), "name"), targets->size()));
   if (targets != nullptr) check_in_place(inputs, *targets, span);
-  const auto& output = head.signature->outputs[0];
   std::vector<BindingId> results;
   for (const auto& input : inputs) {
-    results.push_back(targets != nullptr ? bindings_.bind((*targets)[results.size()], output.sort)
-                                         : bindings_.hidden(output, span));
-    emit(head, {input}, {results.back()});
+    const auto* target = targets != nullptr ? &(*targets)[results.size()] : nullptr;
+    const auto gate = head_for(head, {&input, 1}, target);
+    const auto& output = gate.signature->outputs[0];
+    bindings_.suggest_sort(input, gate.signature->inputs[0].sort);
+    results.push_back(target != nullptr ? bindings_.bind(*target, output.sort)
+                                        : bindings_.hidden(output, span));
+    emit(gate, {input}, {results.back()});
   }
   return results;
+}
+
+Calls::Head Calls::head_for(Head head, std::span<const Argument> input, const Target* target) {
+  if (!head.finder) return head;
+  head.finder = std::make_shared<SortFinder>(*head.finder);
+  if (!input.empty()) head.learn(Sign::negative, 0, bindings_.known_sort(input[0]));
+  if (target != nullptr) head.learn(Sign::positive, 0, bindings_.declared_sort(*target));
+  return sorted(std::move(head));
 }
 
 std::vector<bool> Calls::fill_holes(const Head& head, std::vector<Filler>& fillers) {
   std::vector<bool> is_free(head.signature->outputs.size(), true);
   if (fillers.empty()) return is_free;
-  if (head.guard.test || !head.sample)
+  if (head.guard.test || head.sequent() == nullptr)
     throw Error(Code::control, head.expr->span,
                 "a net cannot be an argument under a condition that reads names");
-  const auto inputs = places_of(head.sample->sequent(), Sign::negative),
-             outputs = places_of(head.sample->sequent(), Sign::positive);
+  const auto inputs = places_of(*head.sequent(), Sign::negative),
+             outputs = places_of(*head.sequent(), Sign::positive);
   const auto outputs_before = [&](Place place) {
     return static_cast<std::size_t>(std::ranges::lower_bound(outputs, place.atom, {}, &Place::atom) -
                                     outputs.begin());
@@ -270,7 +309,7 @@ std::vector<bool> Calls::fill_holes(const Head& head, std::vector<Filler>& fille
                    fmt::format("`{}` is given none of its {}, and {}", filler.head.name.text.text(),
                                counted(own.inputs.size(), "input"), why))
           .hint(fmt::format("wire it by name; the sequent of `{}` is `{}`", head.name.text.text(),
-                            describe(head.sample->sequent())));
+                            quote(*head.sequent())));
     };
     if (own.outputs.empty()) throw misfit("has no output with which to fill a hole");
     const auto first = inputs[filler.first_input], last = inputs[filler.first_input + own.outputs.size() - 1];

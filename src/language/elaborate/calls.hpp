@@ -1,5 +1,6 @@
 #pragma once
 
+#include "language/elaborate/any_sorts.hpp"
 #include "language/elaborate/feed_forward.hpp"
 
 namespace qpn {
@@ -43,6 +44,14 @@ class Calls {
     /// One of the variants, if any acts.
     InstancePtr sample;
     std::shared_ptr<const Signature> signature;
+    /// Of a net that takes any sort, until it is `sorted`. Till then it has no variants, and no sample.
+    std::shared_ptr<SortFinder> finder;
+
+    [[nodiscard]] const Sequent* sequent() const {
+      return finder ? &finder->sequent() : sample ? &sample->sequent() : nullptr;
+    }
+    [[nodiscard]] std::optional<Sort> sort(Sign sign, std::size_t position) const;
+    bool learn(Sign sign, std::size_t position, std::optional<Sort> wired) const;
   };
   /// A net that is an argument, with the callee's inputs that it supplies and the outputs that feed it.
   struct Filler {
@@ -52,14 +61,25 @@ class Calls {
   };
 
   Head head_of(const syntax::Expr& expr, const Scope& scope);
+  /// The value arguments, with `Undefined` for those that read names.
+  std::vector<Value> constants_of(const Head& head);
+  void find_variants(Head& head);
   Variants variants_of(const Head& head);
-  std::vector<BindingId> add(Head head, const std::vector<Target>* targets);
+  /// `wanted` is the sort that an outer call needs of a result without a target.
+  std::vector<BindingId> add(Head head, const std::vector<Target>* targets, std::optional<Sort> wanted = {});
+  /// A gate or a source for one name of a slice.
+  Head head_for(Head head, std::span<const Argument> input, const Target* target);
   std::vector<BindingId> add_over_slice(const Head& head, std::span<const Argument> inputs,
                                         const std::vector<Target>* targets);
   /// Chooses the outputs that feed each filler, and tells which are left.
   static std::vector<bool> fill_holes(const Head& head, std::vector<Filler>& fillers);
   [[noreturn]] void not_an_argument(const syntax::Expr& expr, const Head& head);
 
+  // In call_sorts.cpp
+  Head sorted(Head head);
+  void settle_sorts(Head& head, std::span<const Argument> inputs, std::vector<Filler>& fillers);
+
+  // In call_links.cpp
   void emit(const Head& head, std::vector<Argument> inputs, const std::vector<BindingId>& outputs);
   void check_sorts(const Head& head, std::span<const Argument> inputs);
   void emit_unrolled(const Head& head, std::span<const Argument> inputs, std::span<const BindingId> outputs);

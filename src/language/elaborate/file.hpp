@@ -7,6 +7,7 @@
 namespace qpn {
 
 class ImportedModel;
+struct Specializations;
 
 /// A box, net or proof, or an imported model. With neither `syntax` nor `plain`, it had an error.
 struct NetDeclaration {
@@ -20,6 +21,11 @@ struct NetDeclaration {
   std::shared_ptr<const ImportedModel> model;
   /// The instance of a net without parameters, once it has been checked.
   mutable InstancePtr plain;
+  /// Of a net that takes any sort: its copies for the sorts of its calls. Each of those has the other two
+  /// members.
+  mutable std::shared_ptr<Specializations> specializations;
+  const NetDeclaration* generic = nullptr;
+  std::unordered_map<Name, Sort, Hash> sorts;
 
   [[nodiscard]] std::size_t parameter_count() const {
     return syntax != nullptr ? syntax->parameters.size() : 0;

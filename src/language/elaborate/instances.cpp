@@ -5,6 +5,7 @@
 
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
+#include "language/elaborate/any_sorts.hpp"
 #include "language/elaborate/bodies.hpp"
 #include "language/elaborate/cpts.hpp"
 #include "language/elaborate/imported_model.hpp"
@@ -18,14 +19,8 @@ namespace {
 
 using namespace syntax;
 
-Scope with_parameters(const NetDeclaration& declaration, std::span<const Value> arguments) {
-  auto scope = declaration.scope;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const auto& parameter = declaration.syntax->parameters[i];
-    scope = scope.with(parameter.name.text, arguments[i], parameter.is_net);
-  }
-  return scope;
-}
+/// An instance is charged for the memory that it holds, which stops a nest of calls with ever new arguments.
+constexpr std::size_t levels_per_net = 4, steps_per_box = 150, steps_per_net = 800;
 
 /// `now` may be empty, for the arguments as they are.
 std::string title_of(const NetDeclaration& declaration, std::span<const Value> arguments,
@@ -37,6 +32,10 @@ std::string title_of(const NetDeclaration& declaration, std::span<const Value> a
     if (const auto* net = arguments[i].object<Instance>()) {
       const auto inner = now ? title_at(*net, now) : net->title();
       title += inner.size() <= longest_net ? inner : "...";
+    } else if (const auto* unsorted = arguments[i].object<UnsortedNet>()) {
+      title += unsorted->declaration->name.text.text();
+    } else if (Callee{&declaration}.takes_type(i)) {
+      title += sort_from(arguments[i]).text();
     } else {
       title += (now ? now(arguments[i]) : arguments[i]).text();
     }
@@ -62,7 +61,10 @@ std::size_t Program::Use::hash() const {
 }
 
 std::optional<Callee> Program::find_net(Symbol name, const Scope& scope) {
-  if (const auto* held = scope.local(name, true)) return Callee{.given = defined(*held).share<Instance>()};
+  if (const auto* held = scope.local(name, true)) {
+    const auto* unsorted = defined(*held).object<UnsortedNet>();
+    return unsorted != nullptr ? Callee{unsorted->declaration} : Callee{.given = held->share<Instance>()};
+  }
   const auto* found = file_of(scope).nets.find(name, scope.horizon);
   if (found == nullptr) return std::nullopt;
   if ((*found)->syntax == nullptr && !(*found)->plain) throw AlreadyReported();
@@ -77,9 +79,13 @@ Callee Program::net(const Identifier& name, const Scope& scope) {
 
 Value Program::argument(const Callee& callee, std::size_t position, const Expr& expr, Evaluator& evaluator,
                         const Scope& scope) {
+  if (callee.takes_type(position)) return sort_argument(expr, scope);
   if (!callee.takes_net(position)) return evaluator.evaluate(expr, scope);
-  if (const auto* word = expr.as<Word>())
+  if (const auto* word = expr.as<Word>()) {
+    if (auto unsorted = as_unsorted(*this, net({word->text, expr.span}, scope), expr.span))
+      return Value(std::move(unsorted));
     return Value(instantiate({word->text, expr.span}, {}, expr.span, evaluator, scope));
+  }
   if (const auto* call = expr.as<Call>())
     return Value(instantiate(call->callee, call->arguments, expr.span, evaluator, scope));
   throw Error(Code::value, expr.span,
@@ -131,7 +137,8 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
     instance->declaration = &declaration;
     instance->arguments = use.arguments;
   }
-  if (instance && arguments.empty() && cpts_ == nullptr) return declaration.plain = instance;
+  if (instance && arguments.empty() && cpts_ == nullptr && !takes_any_sort(declaration))
+    return declaration.plain = instance;
   instances_.emplace(std::move(use), instance);
   if (!instance) throw AlreadyReported();
   instance_weight_ += weight_per_instance + instance->component->unrolled_links;
@@ -139,8 +146,6 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
 }
 
 InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Value> arguments, Span call) {
-  // An instance is charged for the memory that it holds, which stops a nest of calls with ever new arguments.
-  constexpr std::size_t levels_per_net = 4, steps_per_box = 150, steps_per_net = 800;
   const Work::Descent descent(levels_per_net);
   Work::spend(std::holds_alternative<BoxBody>(declaration.syntax->body) ? steps_per_box : steps_per_net);
   Diagnostics inside;
@@ -156,7 +161,13 @@ InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Va
       instance = declaration.model->read(arguments, title);
       return;
     }
-    Heading heading(declaration, title, with_parameters(declaration, arguments), options.observer);
+    const auto& sorted =
+        takes_any_sort(declaration)
+            ? SortFinder(*this, declaration, arguments, call.known() ? call : net.name.span).finish()
+            : declaration;
+    Heading heading(sorted, title, with_parameters(declaration, arguments), options.observer);
+    heading.sequent.written = sources.text(net.sequent.span);
+    heading.sequent.is_literal = arguments.empty() && !takes_any_sort(declaration);
     if (const auto* box = std::get_if<BoxBody>(&net.body)) {
       instance = elaborate_box(heading, *box);
       return;
@@ -177,13 +188,30 @@ InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Va
   return inside.reports() == 0 ? instance : nullptr;
 }
 
-Signature Program::signature(const Callee& callee, std::span<const Value> arguments) {
+Diagnostics Program::rehearse(const NetDeclaration& declaration, const std::function<void()>& trial) {
+  const Work::Descent descent(levels_per_net);
+  Work::spend(steps_per_net);
+  Diagnostics inside;
+  const ScopedValue gathering(diagnostics, &inside);
+  const ScopedValue keeping(keeps_instances_, true);
+  const auto cyclic_count = cyclic_.size();
+  attempt(inside, declaration.name.span, trial);
+  if (inside.ends_with(Code::limit)) throw Error(inside.all().back());
+  // A callee that has failed must fail again when its errors will be heard.
+  if (!inside.empty()) std::erase_if(instances_, [](const auto& entry) { return entry.second == nullptr; });
+  cyclic_.resize(cyclic_count);
+  return inside;
+}
+
+Signature Program::signature(const Callee& callee, std::span<const Value> arguments, Span call) {
   if (callee.given) return callee.given->signature;
   const auto& declaration = *callee.declaration;
   if (declaration.plain) return declaration.plain->signature;
   if (declaration.model) return declaration.model->signature(arguments);
   const Observer nobody;
-  return Signature(Heading(declaration, "", with_parameters(declaration, arguments), nobody).sequent);
+  const auto& sorted =
+      takes_any_sort(declaration) ? SortFinder(*this, declaration, arguments, call).finish() : declaration;
+  return Signature(Heading(sorted, "", with_parameters(declaration, arguments), nobody).sequent);
 }
 
 }  // namespace qpn

@@ -39,6 +39,18 @@ class NetBody {
     return bindings_.finish();
   }
 
+  void find_sorts(const Block& body, FoundSorts& sorts) {
+    // A trial's tables are not the net's.
+    bindings_.cpts = nullptr;
+    try {
+      block(body, heading_.scope);
+    } catch (const GiveUp&) {
+      // What came before may be enough.
+      return bindings_.find_sorts(sorts);
+    }
+    bindings_.find_sorts(sorts);
+  }
+
  private:
   void block(const Block& statements, const Scope& outside) {
     auto scope = outside;
@@ -135,6 +147,7 @@ class NetBody {
   }
 
   BindingId copy(const Argument& source, const Target& target, Span span) {
+    if (const auto sort = bindings_.declared_sort(target)) bindings_.suggest_sort(source, *sort);
     const bool is_known = source.binding && bindings_.has_sort(*source.binding);
     if (!is_known && feed_forward_.is_active())
       throw Error(Code::control, source.span,
@@ -162,12 +175,17 @@ class NetBody {
     std::span<const Expr> exprs;
   };
 
-  std::optional<Sort> default_sort(BoxKind kind, const Target& target, bool is_first) const {
-    if (!target.discards && heading_.declared_sort(target.name.base())) return std::nullopt;
-    if (kind == BoxKind::qcpt) return heading_.needed_sort(target.name, target.span);
-    const bool is_classical = kind == BoxKind::cpt || kind == BoxKind::value || kind == BoxKind::povm ||
-                              (kind == BoxKind::instrument && is_first);
-    return is_classical ? Sort() : Sort::qubit();
+  BindingId bind_output(BoxKind kind, const Target& target, std::size_t position, std::size_t outputs,
+                        std::span<const Argument> inputs) {
+    if (bindings_.declared_sort(target)) return bindings_.bind(target, std::nullopt);
+    const auto input = matching_input(kind, position, outputs, inputs.size());
+    if (input && !target.discards && heading_.is_open(target.name)) {
+      const auto output = bindings_.bind(target, bindings_.known_sort(inputs[*input]));
+      if (!bindings_.has_sort(output)) bindings_.copy_sort(output, inputs[*input]);
+      return output;
+    }
+    if (kind == BoxKind::qcpt) return bindings_.bind(target, heading_.needed_sort(target.name, target.span));
+    return bindings_.bind(target, is_classical_output(kind, position) ? Sort() : Sort::qubit());
   }
 
   std::vector<BindingId> add_box(BoxText body, std::vector<Argument> inputs,
@@ -177,7 +195,7 @@ class NetBody {
     std::vector<BindingId> outputs;
     outputs.reserve(targets.size());
     for (const auto& target : targets)
-      outputs.push_back(bindings_.bind(target, default_sort(body.kind, target, outputs.empty())));
+      outputs.push_back(bind_output(body.kind, target, outputs.size(), targets.size(), inputs));
     feed_forward_.steer(inputs, outputs, span);
     bindings_.now_or_later(
         span, [this, body, inputs = std::move(inputs), outputs, scope, span, guard = feed_forward_.guard()] {
@@ -309,6 +327,10 @@ class NetBody {
 
 Built elaborate_net(Program& program, Heading& heading, const Block& body) {
   return NetBody(program, heading, body).run(body);
+}
+
+void find_net_sorts(Program& program, Heading& heading, const Block& body, FoundSorts& sorts) {
+  NetBody(program, heading, body).find_sorts(body, sorts);
 }
 
 }  // namespace qpn

@@ -7,6 +7,7 @@
 
 #include "base/scoped_value.hpp"
 #include "base/stack.hpp"
+#include "language/elaborate/any_sorts.hpp"
 #include "language/elaborate/sequents.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
@@ -113,7 +114,8 @@ void Program::declare(File& file, const Declaration& declaration) {
         {.name = net->name, .doc = declaration.doc, .start = start_of(declaration, sources), .syntax = net});
     check_distinct(parameters);
     check_distinct(typed);
-    if (parameters.empty() && !file.is_standard) instantiate({&nets_.back()}, {}, {});
+    if (parameters.empty() && !file.is_standard && !takes_any_sort(nets_.back()))
+      instantiate({&nets_.back()}, {}, {});
   } else if (const auto* noise = std::get_if<Noise>(&node)) {
     if (const auto* first = file.noises.find(noise->name.text, SIZE_MAX, true))
       throw declared_twice(noise->name, first->syntax->name.span);
@@ -152,7 +154,7 @@ void Program::declare_net(File& file, NetDeclaration net) {
   net.scope = file.scope();
   const auto& kept = nets_.emplace_back(std::move(net));
   file.nets.add(kept.name.text, file.declared, &kept);
-  if (kept.parameter_count() == 0) file.last_net = &kept;
+  if (kept.parameter_count() == 0 && !takes_any_sort(kept)) file.last_net = &kept;
 }
 
 void Program::declare_broken(File& file, const Identifier& name) {

@@ -40,6 +40,10 @@ struct Callee {
   [[nodiscard]] bool takes_net(std::size_t position) const {
     return declaration->syntax->parameters[position].is_net;
   }
+  [[nodiscard]] bool takes_type(std::size_t position) const {
+    return position < declaration->syntax->parameters.size() &&
+           declaration->syntax->parameters[position].is_type;
+  }
 };
 
 /// The files of one run, and the nets that they declare. A mistake inside a declaration is reported to
@@ -73,7 +77,9 @@ class Program {
   /// `caller` is the link of a proof that names the net, if one does.
   InstancePtr instantiate(const syntax::NetRef& net, const Scope& scope, Span caller = {});
   /// The callee's signature without its body, where an argument that is not needed may be `Undefined`.
-  [[nodiscard]] static Signature signature(const Callee& callee, std::span<const Value> arguments);
+  [[nodiscard]] Signature signature(const Callee& callee, std::span<const Value> arguments, Span call);
+  /// Runs a trial of a net's body, and gives its errors in place of reporting them.
+  Diagnostics rehearse(const NetDeclaration& declaration, const std::function<void()>& trial);
 
   class Isolation;
   class Replacement;

@@ -4,6 +4,7 @@
 
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "language/elaborate/any_sorts.hpp"
 #include "language/elaborate/bodies.hpp"
 #include "language/value/work.hpp"
 #include "proofnet/assemble/proof_builder.hpp"
@@ -38,6 +39,43 @@ std::optional<std::vector<NameId>> renaming_between(const Sequent& own, const Se
   names.reserve(found.size());
   for (const auto name : found) names.push_back(*name);
   return names;
+}
+
+/// The names of a net's sequent, as a link spells them.
+std::vector<Variable> names_at(const Heading& heading, const ProofLink& link, std::string_view title,
+                               const Sequent& own) {
+  auto variables = own.names;
+  if (!link.renaming) return variables;
+  std::vector<Span> places;
+  const auto renamed = heading.sequent_of(*link.renaming, places);
+  const auto renaming = renaming_between(own, renamed);
+  if (!renaming)
+    throw Error(
+        Code::sequent, link.renaming->span,
+        fmt::format("this is not the sequent of `{}`, which is `{}`, with its names renamed one to one",
+                    title, quote(own)));
+  for (std::size_t i = 0; i < variables.size(); ++i)
+    variables[i].name = renamed.names[index((*renaming)[i])].name;
+  return variables;
+}
+
+/// A net that takes any sort takes those that its names have in the proof.
+InstancePtr callee_of(Program& program, const Heading& heading, const ProofLink& link) {
+  const auto& net = *link.net;
+  const auto callee = Program::net(net.name, heading.scope);
+  if (callee.given || !takes_any_sort(*callee.declaration) ||
+      net.arguments.size() != callee.parameter_count())
+    return program.instantiate(net, heading.scope, link.span);
+  Evaluator evaluator;
+  std::vector<Value> values;
+  values.reserve(net.arguments.size());
+  for (const auto& expr : net.arguments)
+    values.push_back(program.argument(callee, values.size(), expr, evaluator, heading.scope));
+  SortFinder finder(program, *callee.declaration, values, net.span);
+  const auto variables = names_at(heading, link, net.name.text.text(), finder.sequent());
+  for (std::size_t i = 0; i < variables.size(); ++i)
+    finder.learn(i, heading.declared_sort(variables[i].name));
+  return program.instantiate({&finder.finish()}, values, net.span);
 }
 
 class ProofBody {
@@ -159,9 +197,8 @@ class ProofBody {
 
   NameId name_id(const Variable& variable, Span span) {
     const auto found = names_.find(variable.name);
-    const auto known = found != names_.end()
-                           ? builder_.names()[index(found->second)].sort
-                           : heading_.declared_sort(variable.name.base()).value_or(variable.sort);
+    const auto known = found != names_.end() ? builder_.names()[index(found->second)].sort
+                                             : heading_.declared_sort(variable.name).value_or(variable.sort);
     if (known != variable.sort)
       throw Error(Code::sort, span,
                   fmt::format("`{}` has the sort `{}` in this proof, but `{}` in this link",
@@ -171,20 +208,8 @@ class ProofBody {
   }
 
   std::vector<EdgeId> call(const ProofLink& link) {
-    const auto callee = program_.instantiate(*link.net, heading_.scope, link.span);
-    auto variables = callee->sequent().names;
-    if (link.renaming) {
-      std::vector<Span> places;
-      const auto renamed = heading_.sequent_of(*link.renaming, places);
-      const auto renaming = renaming_between(callee->sequent(), renamed);
-      if (!renaming)
-        throw Error(
-            Code::sequent, link.renaming->span,
-            fmt::format("this is not the sequent of `{}`, which is `{}`, with its names renamed one to one",
-                        callee->title(), describe(callee->sequent())));
-      for (std::size_t i = 0; i < variables.size(); ++i)
-        variables[i].name = renamed.names[index((*renaming)[i])].name;
-    }
+    const auto callee = callee_of(program_, heading_, link);
+    const auto variables = names_at(heading_, link, callee->title(), callee->sequent());
     std::vector<NameId> names;
     names.reserve(variables.size());
     for (const auto& variable : variables) names.push_back(name_id(variable, link.span));
@@ -202,6 +227,22 @@ class ProofBody {
 
 Built elaborate_proof(Program& program, Heading& heading, std::span<const ProofLink> body) {
   return ProofBody(program, heading).run(body);
+}
+
+void find_proof_sorts(Program& program, Heading& heading, std::span<const ProofLink> body,
+                      FoundSorts& sorts) {
+  std::unordered_map<Name, Sort, Hash> linked;
+  for (const auto& link : body) {
+    if (link.kind != ProofLink::Kind::net) continue;
+    attempt(*program.diagnostics, link.span, [&] {
+      const auto callee = callee_of(program, heading, link);
+      for (const auto& [name, sort] : names_at(heading, link, callee->title(), callee->sequent()))
+        linked.emplace(name, sort);
+    });
+  }
+  for (std::size_t i = 0; i < sorts.size(); ++i)
+    if (const auto found = linked.find(heading.sequent.names[i].name); !sorts[i] && found != linked.end())
+      sorts[i] = found->second;
 }
 
 }  // namespace qpn

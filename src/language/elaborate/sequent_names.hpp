@@ -41,6 +41,10 @@ class SequentNames : public Base {
   [[nodiscard]] Name spelling(Named name) const override { return variables_[name.id].name; }
   void list(std::vector<std::string>& words) const override { bases_.list(words); }
 
+  std::optional<Sort> sort_of(const Name& name, Span span) override {
+    return has(name.base()) ? std::optional(SequentNames::find(name, span).sort) : std::nullopt;
+  }
+
   Named find(const Name& name, Span span) override {
     const auto found = positions_.find(name);
     if (found == positions_.end())

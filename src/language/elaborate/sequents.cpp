@@ -2,15 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <unordered_set>
 #include <utility>
 
 #include "base/ids.hpp"
-#include "language/elaborate/not_built.hpp"
 #include "language/resolve/messages.hpp"
 #include "language/resolve/resolver.hpp"
 #include "language/value/convert.hpp"
+#include "language/value/name_sorts.hpp"
+#include "language/value/random.hpp"
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -22,7 +24,12 @@ std::uint32_t sort_size(std::int64_t count) {
   return static_cast<std::uint32_t>(count);
 }
 
+/// Types are a namespace of their own, so a `type` parameter is kept under a word that no program can write.
+Symbol type_parameter(Symbol name) { return Symbol(fmt::format("`{}", name.text())); }
+
 Sort named_sort(Symbol word, Span span, const Scope& scope) {
+  if (const auto* argument = scope.locals ? scope.local(type_parameter(word)) : nullptr)
+    return sort_from(*argument);
   const auto& file = file_of(scope);
   if (const auto* type = file.types.find(word, scope.horizon)) {
     if (!*type) throw AlreadyReported();
@@ -30,6 +37,9 @@ Sort named_sort(Symbol word, Span span, const Scope& scope) {
   }
   if (word.text() == "bit") return {};
   if (word.text() == "qubit") return Sort::qubit();
+  if (word.text() == "any")
+    throw Error(Code::sort, span,
+                "`any` can only be the sort of a name in the `where` of a box, net or proof");
   if (file.is_incomplete) throw AlreadyReported();
   throw no_such_sort({word, span}, scope);
 }
@@ -64,24 +74,90 @@ void each_round(std::span<const syntax::Clause> clauses, const Scope& scope, Eva
   }
 }
 
+Sort evaluated_sort(const syntax::Expr& written, Evaluator& evaluator, const Scope& scope) {
+  if (const auto* word = written.as<syntax::Word>()) return named_sort(word->text, written.span, scope);
+  if (const auto* range = written.as<syntax::Chain>();
+      range != nullptr && range->operators[0] == syntax::Operator::range) {
+    const auto first = evaluator.evaluate(range->operands[0], scope, as_integer);
+    return Sort::range(first, sort_size(evaluator.evaluate(range->operands[1], scope, as_integer) - first));
+  }
+  if (const auto* list = written.as<syntax::List>(); list != nullptr && list->is_sort)
+    return sort_from(evaluator.evaluate(written, scope));
+  const auto* call = written.as<syntax::Call>();
+  if (call == nullptr || call->callee.text.text() != "qudit" || call->arguments.size() != 1)
+    throw Error(Code::sort, "a sort is `bit`, `qubit`, `qudit(d)`, `a..b`, `{labels}` or a `type`");
+  return Sort::qudit(sort_size(evaluator.evaluate(call->arguments[0], scope, as_integer)));
+}
+
+Sort evaluated_sort(const syntax::SortExpr& written, Evaluator evaluator, const Scope& scope) {
+  return Evaluator::located(written.span, [&] {
+    return written.expr ? evaluated_sort(*written.expr, evaluator, scope) : listed_sort(written.labels);
+  });
+}
+
+/// Thrown on asking for the sort of an open name.
+struct NotSortedYet : std::exception {};
+
+/// Lets a sort in a `where` be made from an earlier one, as in `K : 0..dimension(q)`. No name has a value
+/// there.
+class WhereNames : public Names {
+ public:
+  explicit WhereNames(const Heading& heading) : heading_(heading) {}
+
+  std::optional<Sort> sort_of(const Name& name, Span /*span*/) override {
+    if (heading_.is_open(name)) throw NotSortedYet();
+    return heading_.declared_sort(name);
+  }
+  [[nodiscard]] bool has(Symbol /*base*/) const override { return false; }
+  [[nodiscard]] bool has(Symbol /*base*/, bool /*indexed*/) const override { return false; }
+  Named find(const Name& /*name*/, Span /*span*/) override { broken_invariant("a sort reads no name"); }
+  [[nodiscard]] Name spelling(Named /*name*/) const override { broken_invariant("a sort reads no name"); }
+  Value read(Named /*name*/) override { broken_invariant("a sort reads no name"); }
+  void list(std::vector<std::string>& /*words*/) const override {}
+
+ private:
+  const Heading& heading_;
+};
+
 }  // namespace
 
 Sort sort_of(const syntax::SortExpr& written, const Scope& scope) {
-  return Evaluator::located(written.span, [&] {
-    if (!written.expr) return listed_sort(written.labels);
-    Evaluator evaluator;
-    if (const auto* word = written.expr->as<syntax::Word>())
-      return named_sort(word->text, written.span, scope);
-    if (const auto* range = written.expr->as<syntax::Chain>();
-        range != nullptr && range->operators[0] == syntax::Operator::range) {
-      const auto first = evaluator.evaluate(range->operands[0], scope, as_integer);
-      return Sort::range(first, sort_size(evaluator.evaluate(range->operands[1], scope, as_integer) - first));
-    }
-    const auto* call = written.expr->as<syntax::Call>();
-    if (call == nullptr || call->callee.text.text() != "qudit" || call->arguments.size() != 1)
-      throw Error(Code::sort, "a sort is `bit`, `qubit`, `qudit(d)`, `a..b`, `{labels}` or a `type`");
-    return Sort::qudit(sort_size(evaluator.evaluate(call->arguments[0], scope, as_integer)));
-  });
+  return evaluated_sort(written, Evaluator(), scope);
+}
+
+bool is_any(const syntax::SortExpr& written, const NetDeclaration& net) {
+  const auto* word = written.expr ? written.expr->as<syntax::Word>() : nullptr;
+  const auto hides = [&](const syntax::Parameter& parameter) {
+    return parameter.is_type && parameter.name.text == word->text;
+  };
+  return word != nullptr && word->text.text() == "any" &&
+         std::ranges::none_of(net.syntax->parameters, hides) &&
+         file_of(net.scope).types.find(word->text, net.scope.horizon) == nullptr;
+}
+
+Value sort_argument(const syntax::Expr& written, const Scope& scope) {
+  Evaluator evaluator;
+  const auto sort =
+      Evaluator::located(written.span, [&] { return evaluated_sort(written, evaluator, scope); });
+  return sort.is_quantum() ? Value(static_cast<double>(sort.size())) : labels_of(sort);
+}
+
+Sort sort_from(const Value& argument) {
+  if (!defined(argument).is_list()) return Sort::qudit(sort_size(as_integer(argument)));
+  std::vector<syntax::Pattern> labels;
+  for (std::size_t i = 0; i < argument.size(); ++i)
+    if (!labels.emplace_back(syntax::Pattern{argument.at(i).label(), {}}).label)
+      throw expected("a label", argument.at(i));
+  return listed_sort(labels);
+}
+
+Scope with_parameters(const NetDeclaration& declaration, std::span<const Value> arguments) {
+  auto scope = declaration.scope;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const auto& [name, is_net, is_type] = declaration.syntax->parameters[i];
+    scope = scope.with(is_type ? type_parameter(name.text) : name.text, arguments[i], is_net);
+  }
+  return scope;
 }
 
 std::vector<Name> names_of(const syntax::NameRef& written, Evaluator& evaluator, const Scope& scope) {
@@ -92,34 +168,56 @@ std::vector<Name> names_of(const syntax::NameRef& written, Evaluator& evaluator,
 }
 
 Heading::Heading(const NetDeclaration& declared, std::string net_title, Scope with_parameters,
-                 const Observer& type_observer)
+                 const Observer& type_observer, Sorts known)
     : net(*declared.syntax),
       title(std::move(net_title)),
       scope(std::move(with_parameters)),
       observer(type_observer),
-      start_(declared.start) {
-  for (const auto& parameter : net.parameters)
-    if (parameter.is_type) not_built(parameter.name.span, "a `type` parameter");
-  for (const auto& typing : net.where) {
-    const auto sort = sort_of(typing.sort, scope);
-    for (const auto& name : typing.names) sorts_[name.text] = sort;
+      start_(declared.start),
+      known_(known),
+      given_(declared.sorts) {
+  WhereNames earlier(*this);
+  for (const auto& clause : net.where) {
+    Typing meaning{.is_any = true};
+    try {
+      if (!is_any(clause.sort, declared)) meaning = {evaluated_sort(clause.sort, Evaluator(&earlier), scope)};
+    } catch (const NotSortedYet&) {
+      meaning.is_any = true;
+    }
+    for (const auto& name : clause.names) typings_[name.text] = meaning;
   }
   sequent = sequent_of(net.sequent, name_spans);
 }
 
-std::optional<Sort> Heading::declared_sort(Symbol base) const {
-  if (const auto known = sorts_.find(base); known != sorts_.end()) return known->second;
+Heading::Typing Heading::typing(Symbol base) const {
+  if (const auto known = typings_.find(base); known != typings_.end()) return known->second;
   if (const auto* sort = file_of(scope).vars.find(base, scope.horizon)) {
     if (!*sort) throw AlreadyReported();
-    return *sort;
+    return {*sort};
   }
   const auto plainer = resolve::with_fewer_primes(base);
-  return sorts_[base] = plainer.empty() ? std::nullopt : declared_sort(plainer);
+  return typings_[base] = plainer.empty() ? Typing() : typing(plainer);
+}
+
+std::optional<Sort> Heading::declared_sort(const Name& name) const {
+  const auto [sort, takes_any] = typing(name.base());
+  const auto given = takes_any ? given_.find(name) : given_.end();
+  return given != given_.end() ? given->second : sort;
+}
+
+std::vector<std::optional<Sort>> Heading::sorts_so_far() const {
+  std::vector<std::optional<Sort>> sorts;
+  sorts.reserve(sequent.names.size());
+  for (const auto& variable : sequent.names) sorts.push_back(declared_sort(variable.name));
+  return sorts;
 }
 
 Sort Heading::needed_sort(const Name& name, Span span) const {
-  if (const auto sort = declared_sort(name.base())) return *sort;
-  throw name_without_sort(name, span, {net.name.span.file, start_, start_});
+  if (const auto sort = declared_sort(name)) return *sort;
+  if (!is_open(name)) throw name_without_sort(name, span, {net.name.span.file, start_, start_});
+  if (known_ == Sorts::some) return {};
+  throw Error(Code::sort, span, fmt::format("`{}` may have any sort, and nothing says which", name.text()))
+      .hint("only the names in the sequent of a declared box, net or proof take their sorts from its calls");
 }
 
 void Heading::observe(Span span, Sort sort) const {

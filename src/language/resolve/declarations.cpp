@@ -124,11 +124,12 @@ void Resolver::heading(const Net& net, Entity& entity) {
     place_.in_generic_net |= parameter.is_net || parameter.is_type;
   }
   for (const auto& typing : net.where) {
-    sort(typing.sort);
     for (const auto& name : typing.names) add_local(Role::name, name, typing.sort.span);
     place_.in_generic_net |= is_any(typing.sort);
   }
   sequent(net.sequent, &entity);
+  // A sort may ask about the names, as `0..dimension(q)` does.
+  for (const auto& typing : net.where) sort(typing.sort);
 }
 
 void Resolver::describe(const Net& net, Entity& entity) {

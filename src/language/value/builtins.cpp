@@ -11,6 +11,7 @@
 #include "language/trace/arithmetic.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/matrix_builtins.hpp"
+#include "language/value/name_sorts.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
@@ -176,6 +177,9 @@ constexpr Builtin table[] = {
   {"sum", "sum(list)", "The sum of the items, which may be numbers, kets or matrices.", 1, 1, sum, true},
   {"prod", "prod(list)", "The product of the items, from left to right.", 1, 1,
    [](Arguments a) { return fold(a, 1.0, combined<Operator::multiply>); }, true},
+  {"labels", "labels(X)", "The labels of a classical name's sort, as a list.", 1, 1, labels_of_name, true},
+  {"dimension", "dimension(q)", "The dimension of a quantum name, or the number of labels of a classical one.", 1, 1,
+   dimension_of_name, true},
   {"linspace", "linspace(a, b, n)", "A list of n evenly spaced numbers from a to b, both included.", 3, 3, linspace},
   {"id", "id(d)", "The identity matrix of dimension d.", 1, 1,
    [](Arguments a) -> Value { return Matrix::identity(as_count(a[0], 1)); }},

@@ -21,6 +21,8 @@ class Names {
   [[nodiscard]] virtual bool has(Symbol base, bool indexed) const = 0;
   /// Throws an `unbound` error if there is no such name.
   virtual Named find(const Name& name, Span span) = 0;
+  /// The sort of a name, which is not thereby used. Nothing if no name has this base.
+  virtual std::optional<Sort> sort_of(const Name& name, Span span) = 0;
   [[nodiscard]] virtual Name spelling(Named name) const = 0;
   /// The label of a classical name, or a random value.
   virtual Value read(Named name) = 0;

@@ -11,6 +11,7 @@
 #include "language/value/builtins.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/evaluator.hpp"
+#include "language/value/name_sorts.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
@@ -113,6 +114,8 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     return this->call(*definition, call, expr.span, scope);
   if (const auto* builtin = find_builtin(name)) {
     if (builtin->name == "require" && call.arguments.size() == 3) return requirement(expr, scope);
+    if ((builtin->name == "labels" || builtin->name == "dimension") && call.arguments.size() == 1)
+      return qpn::call(*builtin, {{name_argument(*this, names_, call.arguments[0], scope)}});
     std::vector<Value> arguments;
     arguments.reserve(call.arguments.size());
     for (const auto& argument : call.arguments) arguments.push_back(evaluate(argument, scope));

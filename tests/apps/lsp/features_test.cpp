@@ -123,6 +123,17 @@ TEST_CASE("a special word has help where it is special") {
   CHECK(!has_help("// $comb"));
 }
 
+TEST_CASE("a net whose sequent could be stronger offers that") {
+  Workspace workspace;
+  workspace.put("untitled:a", 1,
+                "var X, Y, A, B : bit;\nnet weak : X, Y |- A * B { A = not X; B = not Y; }\n"
+                "net strong : X |- A { A = not X; }\nnet turned : X, Y |- A * B { A = X xor Y; B = not Y; }");
+  const auto findings = check(*workspace.find("untitled:a"), workspace);
+  REQUIRE(strengthenings(*findings, 2, 3).size() == 1);
+  CHECK(strengthenings(*findings, 2, 2)[0].replacement == "|- (X -o A) * (Y -o B)");
+  CHECK(strengthenings(*findings, 4, 4).at(0).title.ends_with("order of its inputs or outputs"));
+}
+
 TEST_CASE("signature help counts parameters, then inputs") {
   CHECK(Typed("net c(n) : a |- (b -o d) * e- {}\nnet m : |- { x = c(1, [2, 3], $").active_argument() == "b");
   CHECK(Typed("query n : I(A, B; C | D, $").active_argument() == "conditions");
