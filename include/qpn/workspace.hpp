@@ -15,7 +15,7 @@ namespace qpn {
 class Workspace {
  public:
   /// The options' `constants` and `noise` are for single files, and are not used.
-  explicit Workspace(ModelOptions options = {});
+  explicit Workspace(const ModelOptions& options = {});
   Workspace(Workspace&&) noexcept;
   Workspace& operator=(Workspace&&) noexcept;
   ~Workspace();

@@ -48,6 +48,7 @@ class PreparedFunction::State {
                     syntax::parse_expression(session->sources.add("<query>", text))),
                 scope = session->file().scope()](Tracer& tracer) {
                  std::vector<Value> all;
+                 all.reserve(arguments.size());
                  auto input = tracer.inputs().begin();
                  for (const auto& fixed : arguments) all.push_back(fixed ? *fixed : *input++);
                  return std::vector{tracer.subject(callee, all).value(*expr, scope)};
@@ -113,6 +114,7 @@ PreparedFunction Model::function(const std::string& expression, const std::strin
       if (position < arguments.size()) arguments[position] = Access::value(each.second);
     }
     std::vector<Value> inputs, all;
+    all.reserve(arguments.size());
     for (const auto& fixed_value : arguments)
       all.push_back(fixed_value || inputs.size() == start.size()
                         ? fixed_value.value_or(0.0)

@@ -140,7 +140,7 @@ class Workspace::State : public Reporter {
   std::vector<std::string> loaded_paths;
 };
 
-Workspace::Workspace(ModelOptions options) : state_(std::make_unique<State>(options)) {}
+Workspace::Workspace(const ModelOptions& options) : state_(std::make_unique<State>(options)) {}
 Workspace::Workspace(Workspace&&) noexcept = default;
 Workspace& Workspace::operator=(Workspace&&) noexcept = default;
 Workspace::~Workspace() = default;
