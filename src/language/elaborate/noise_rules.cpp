@@ -70,6 +70,7 @@ const Channel* NoiseRules::instantiate(const syntax::NetRef& written, const Scop
 
 void NoiseRules::add(const syntax::NoiseRule& rule) {
   std::vector<std::uint32_t> qubits;
+  qubits.reserve(rule.qubits.size());
   for (const auto& expr : rule.qubits)
     qubits.push_back(Evaluator::located(expr.span, [&] {
       return std::min<std::size_t>(as_count(Evaluator().evaluate(expr, scope_)), UINT32_MAX);
@@ -139,6 +140,7 @@ const std::vector<const NoiseRules::Rules*>& NoiseRules::candidates(const format
 
 const Channel* NoiseRules::with_arguments(const Rule& rule, const CircuitGate& gate) {
   std::vector<Value> arguments;
+  arguments.reserve(gate.arguments.size());
   for (const auto argument : gate.arguments) arguments.push_back(values_.value(argument));
   if (gate.base == CircuitGate::Base::delay) {
     const double ticks = gate.arguments[1].value;

@@ -175,6 +175,7 @@ Place Interpreter::bind(const Declaration& parameter, const std::variant<Place, 
     return place;
   }
   std::vector<std::uint32_t> shape;
+  shape.reserve(type.shape.size());
   for (const auto& size : type.shape) shape.push_back(evaluator_.integer(size, 1, most_bits));
   if (place.kind != Place::Kind::variables || place.shape.empty() || (!shape.empty() && shape != place.shape))
     throw Error(Code::import, span, fmt::format("this is not an array of the size that `{}` takes", name));

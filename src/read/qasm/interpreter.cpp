@@ -201,6 +201,7 @@ Value Interpreter::value_of(const Source& source) {
   Numbers qubits;
   evaluator_.select_qubits(*source.measured, qubits);
   Bits outcomes;
+  outcomes.reserve(qubits.size());
   for (const auto qubit : qubits) outcomes.push_back(memory_.outcome(qubit));
   return Value::of_register(std::move(outcomes));
 }
