@@ -140,19 +140,19 @@ std::optional<Flaw> check_positive(const Matrix& matrix) {
 }
 
 std::optional<Flaw> check_row(std::span<double> probabilities) {
-  // Tens of millions of terms would round a double by more than the tolerance.
-  long double sum = 0, clipped = 0;
+  // Kahan's summation, since tens of millions of terms would round a plain sum by more than the tolerance.
+  double sum = 0, excess = 0, clipped = 0;
   for (std::size_t outcome = 0; outcome < probabilities.size(); ++outcome) {
     double& probability = probabilities[outcome];
     if (probability < -tolerance) return Flaw{Flaw::Kind::not_positive, outcome, probability};
-    sum += probability;
+    const double term = probability - excess, next = sum + term;
+    excess = (next - sum) - term;
+    sum = next;
     if (probability <= 0) clipped -= std::exchange(probability, 0);
   }
-  if (!(std::abs(sum - 1) <= tolerance))
-    return Flaw{Flaw::Kind::not_normalized, 0, static_cast<double>(std::abs(sum - 1))};
+  if (!(std::abs(sum - 1) <= tolerance)) return Flaw{Flaw::Kind::not_normalized, 0, std::abs(sum - 1)};
   if (std::abs(sum + clipped - 1) > entry_rounding / 2)
-    for (double& probability : probabilities)
-      probability = static_cast<double>(probability / (sum + clipped));
+    for (double& probability : probabilities) probability /= sum + clipped;
   return std::nullopt;
 }
 
