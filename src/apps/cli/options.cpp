@@ -89,7 +89,7 @@ void define_options(CLI::App& app, Options& options) {
       ->allow_extra_args(false)
       ->check(is_definition);
   app.add_option("--noise", options.noise,
-                 "Follow each gate of a circuit with a channel, such as depolarize(0.01)")
+                 "A circuit's noise: a channel such as depolarize(0.01), or a .qpn file's noise model")
       ->type_name("CHANNEL");
   app.add_option("--evidence", options.evidence, "Condition every query on a UAI evidence file")
       ->type_name("FILE");
