@@ -13,7 +13,6 @@ target_compile_features(_core PRIVATE cxx_std_20)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_include_directories(_core PRIVATE ../include)
 target_link_libraries(_core PRIVATE ${QPN_BUILD}/libqpn.so Eigen3::Eigen)
-set_target_properties(_core PROPERTIES INSTALL_RPATH ${QPN_BUILD})
 
 install(TARGETS _core DESTINATION qpn)
 install(FILES _qpnc.py DESTINATION .)

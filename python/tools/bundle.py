@@ -88,11 +88,13 @@ def debian_licences(libraries: Iterable[Path], folder: Path) -> None:
 def bundle(build: Path, package: Path) -> None:
     (module,) = package.glob("_core.*.so")
     named = {"qpnc": build / "qpnc", **solvers_of(build)}
-    needed: dict[str, Path] = {}
-    # The module comes first, since the library may look in better places than it does.
-    for binary in (module, build / "libqpn.so", *named.values()):
+    # The module needs nothing that the library does not, and only the library knows where the toolchain is.
+    library = build / "libqpn.so"
+    needed = {output_of("patchelf", "--print-soname", library).strip(): library}
+    for binary in (library, *named.values()):
         needed |= libraries_of(binary)
-    private = {name: name.replace(".so", "-qpn.so", 1) for name in needed}
+    # BLAS and LAPACK may be one file under two names.
+    private = {name: path.resolve().name.replace(".so", "-qpn.so", 1) for name, path in needed.items()}
 
     folder = package / "lib"
     folder.mkdir()
