@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/scoped_value.hpp"
+#include "engine/ranking.hpp"
 #include "language/value/convert.hpp"
 #include "query/digits/refine.hpp"
 
@@ -147,6 +148,34 @@ Result probabilities(const Form& form, bool as_logarithms) {
       });
 }
 
+/// `map(k; names | conditions)`.
+Result ranked_assignments(const Form& form) {
+  const auto& group = form.later[0];
+  if (form.targets.size() != 1 || !form.conditions.empty() || form.later.size() > 1 || group.items.empty())
+    throw Error(Code::query, "`map` is written `map(names | conditions)` or `map(k; names | conditions)`");
+  const auto count = form.subject.evaluator.evaluate(form.targets[0], form.scope,
+                                                     [](const Value& value) { return as_count(value, 1); });
+  Inquiry inquiry(form.subject, group.conditions, form.scope);
+  inquiry.forbid_bare(form.name);
+  const auto names = distinct_names(bare_names(form.subject, group.items, form.scope));
+  require_classical(form.subject, names, {});
+  double rows = 1;
+  for (const auto name : names) rows *= inquiry.size_of(name);
+  check_size(std::min(static_cast<double>(count), rows) * static_cast<double>(names.size()));
+  const auto ranking =
+      most_probable_few(form.subject.engine, form.subject.qbn(), inquiry.question, names, count);
+  Result result{.layout = Result::Layout::ranking,
+                .names = variables_of(form.subject, names),
+                .assignment_count = ranking.size(),
+                .heading = "P",
+                .log_evidence = log_evidence_of(inquiry, ranking.empty() ? Weight{} : ranking[0].evidence)};
+  for (const auto& [evidence, values, joint] : ranking) {
+    result.assignments.insert(result.assignments.end(), values.begin(), values.end());
+    result.values.add(probability_of(joint, evidence));
+  }
+  return result;
+}
+
 enum class Lists : std::uint8_t { at_most_one, one, two, any };
 
 struct FormEntry {
@@ -235,6 +264,8 @@ Result all_marginals(const Form& form) {
 }
 
 Result most_probable(const Form& form) {
+  if (!form.later.empty()) return ranked_assignments(form);
+  if (form.targets.empty()) throw Error(Code::query, "`map` needs something to ask about");
   Inquiry inquiry(form.subject, form.conditions, form.scope);
   inquiry.forbid_bare(form.name);
   const auto names = distinct_names(bare_names(form.subject, form.targets, form.scope));

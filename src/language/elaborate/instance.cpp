@@ -20,6 +20,11 @@ Shape Signature::shape() const {
 Instance::Instance(ComponentPtr checked, TablePtr box_table)
     : component(std::move(checked)), table(std::move(box_table)), signature(component->sequent) {}
 
+Instance::Instance(const Instance& net, Qbn nodes)
+    : component(net.component),
+      signature(net.signature),
+      qbn_(std::make_unique<const Qbn>(std::move(nodes))) {}
+
 const Qbn& Instance::qbn() const {
   if (!qbn_) qbn_ = std::make_unique<const Qbn>(qbn_of(*component));
   return *qbn_;

@@ -22,6 +22,8 @@ struct Signature {
 class Instance : public Object {
  public:
   explicit Instance(ComponentPtr checked, TablePtr box_table = nullptr);
+  /// For queries alone: the same net, with other tables at its nodes.
+  Instance(const Instance& net, Qbn nodes);
 
   [[nodiscard]] const std::string& title() const { return component->title; }
   [[nodiscard]] const Sequent& sequent() const { return component->sequent; }

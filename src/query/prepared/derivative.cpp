@@ -90,21 +90,6 @@ Varied find_varied(const Form& form) {
       name.text(), names, written.span);
 }
 
-/// An answer that was found outside the derivative would pass for a constant.
-Scope without_answers(const Scope& scope) {
-  auto result = scope;
-  for (const auto* local : visible_locals(scope)) {
-    if (!local->is_answer) continue;
-    const auto error =
-        Error(Code::query,
-              fmt::format("`{}` was computed outside `derivative`, so it does not change with the parameter",
-                          local->name.text()))
-            .hint("write its query form inside `derivative(...)`");
-    result = result.with(local->name, Value(std::make_shared<const Undefined>(error.diagnostic)));
-  }
-  return result;
-}
-
 /// The expression as a function of the numbers of p, and then of the captured ones.
 struct InnerQuery {
   std::vector<Value> operator()(const tracing::Recording& recording) const {
@@ -136,7 +121,7 @@ struct InnerQuery {
     }
     TracedSubject subject(net, std::move(from), engine, recording, digits, evaluations);
     subject.standing_evidence = evidence;
-    auto visible = without_answers(inside(scope));
+    auto visible = without_answers(inside(scope), "derivative");
     if (varied.is_in_scope) visible = visible.with(varied.name, moved);
     return {subject.value(expr, visible)};
   }
@@ -279,6 +264,20 @@ Value nested_shape(const Value& outer, const Value& inner) {
 }
 
 }  // namespace
+
+Scope without_answers(const Scope& scope, std::string_view form) {
+  auto result = scope;
+  for (const auto* local : visible_locals(scope)) {
+    if (!local->is_answer) continue;
+    const auto error =
+        Error(Code::query,
+              fmt::format("`{}` was computed outside `{}`, so it does not change with the parameter",
+                          local->name.text(), form))
+            .hint(fmt::format("write its query form inside `{}(...)`", form));
+    result = result.with(local->name, Value(std::make_shared<const Undefined>(error.diagnostic)));
+  }
+  return result;
+}
 
 Value derivative_value(const Form& form, const Contractions* outer) {
   if (form.targets.size() != 2 || !form.conditions.empty())

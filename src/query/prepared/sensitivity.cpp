@@ -1,0 +1,183 @@
+// One-way sensitivity analysis under proportional co-variation. The net is traced with every entry of every
+// table as an input, so one pass back gives all the derivatives.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/ids.hpp"
+#include "query/prepared/derivative.hpp"
+#include "query/prepared/slot_tables.hpp"
+#include "query/prepared/traced_function.hpp"
+#include "query/prepared/traced_subject.hpp"
+
+namespace qpn {
+namespace {
+
+/// The `cpt` tables of a net, with their entries in one row.
+class ProbabilityTables {
+ public:
+  explicit ProbabilityTables(const Qbn& net) : net_(net) {
+    std::unordered_set<const Table*> seen;
+    for (const Qbn::Node& node : net.nodes) {
+      const auto* probabilities = std::get_if<Probabilities>(&node.table->entries);
+      if (probabilities == nullptr || !node.table->is_cpt || !seen.insert(node.table.get()).second) continue;
+      nodes_.push_back(&node);
+      tables.push_back(node.table);
+      entries.insert(entries.end(), probabilities->values.begin(), probabilities->values.end());
+      starts.push_back(entries.size());
+    }
+  }
+
+  /// The net, with the first inputs of a tape for these entries.
+  [[nodiscard]] Qbn traced(const tracing::Recording& recording) const {
+    std::vector<TablePtr> replacements;
+    replacements.reserve(tables.size());
+    for (std::size_t at = 0; at < tables.size(); ++at) {
+      Table table = *tables[at];
+      auto& values = std::get<Probabilities>(table.entries).values;
+      table.sources.clear();
+      for (std::size_t entry = 0; entry < values.size(); ++entry) {
+        const tracing::Term input = recording->input(starts[at] + entry);
+        values[entry] = input.value.real();
+        table.sources.push_back(input.source);
+      }
+      replacements.push_back(std::make_shared<const Table>(std::move(table)));
+    }
+    return with_tables(net_, tables, replacements);
+  }
+
+  /// The outputs of the first node that has a table.
+  [[nodiscard]] std::string name_of(std::size_t table) const {
+    std::string text;
+    for (const NameId name : net_.outputs_of(*nodes_[table]))
+      text += (text.empty() ? "" : ", ") + net_.names[index(name)].name.text();
+    return text;
+  }
+
+  /// Such as `P(lung = yes | smoke = no)`.
+  [[nodiscard]] std::string entry_text(std::size_t entry) const {
+    const auto table = static_cast<std::size_t>(std::ranges::upper_bound(starts, entry) - starts.begin() - 1);
+    std::size_t rest = entry - starts[table];
+    const auto take_labels = [&](std::span<const NameId> names) {
+      std::string text;
+      for (auto name = names.rbegin(); name != names.rend(); ++name) {
+        const auto& [word, sort] = net_.names[index(*name)];
+        text = fmt::format("{} = {}{}{}", word.text(), sort.label(rest % sort.size()).text(),
+                           text.empty() ? "" : ", ", text);
+        rest /= sort.size();
+      }
+      return text;
+    };
+    const std::string outcome = take_labels(net_.outputs_of(*nodes_[table])),
+                      row = take_labels(net_.inputs_of(*nodes_[table]));
+    return fmt::format("P({}{}{})", outcome, row.empty() ? "" : " | ", row);
+  }
+
+  std::vector<TablePtr> tables;
+  std::vector<double> entries;
+  std::vector<std::size_t> starts{0};
+
+ private:
+  const Qbn& net_;
+  std::vector<const Qbn::Node*> nodes_;
+};
+
+/// Appends the derivative by each entry of a row as the rest of it makes room: in proportion, or equally if
+/// it is zero.
+void add_covaried(std::span<const double> row, std::span<const Complex> gradient,
+                  std::vector<double>& slopes) {
+  struct Sums {
+    double weight = 0, weighted = 0, plain = 0;
+  };
+  // The rest is summed from both ends, since taking an entry near 1 from the total would leave only rounding.
+  const auto plus = [&](Sums sums, std::size_t at) {
+    return Sums{sums.weight + row[at], sums.weighted + row[at] * gradient[at].real(),
+                sums.plain + gradient[at].real()};
+  };
+  std::vector<Sums> after(row.size());
+  for (std::size_t at = row.size(); at-- > 1;) after[at - 1] = plus(after[at], at);
+  Sums before;
+  for (std::size_t at = 0; at < row.size(); before = plus(before, at++)) {
+    const double own = gradient[at].real(), rest = before.weight + after[at].weight;
+    const double mean = rest > 0 ? (before.weighted + after[at].weighted) / rest
+                        : row.size() > 1
+                            ? (before.plain + after[at].plain) / static_cast<double>(row.size() - 1)
+                            : own;
+    slopes.push_back(flush(own - mean, std::abs(own) + std::abs(mean)));
+  }
+}
+
+std::string largest_slopes_text(const ProbabilityTables& found, std::span<const double> slopes) {
+  constexpr std::size_t most_lines = 20;
+  std::vector<std::size_t> order;
+  for (std::size_t entry = 0; entry < slopes.size(); ++entry)
+    if (slopes[entry] != 0) order.push_back(entry);
+  // In single precision, the two entries of a row of two are a tie, and keep their order.
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t entry) { return static_cast<float>(std::abs(slopes[entry])); });
+  std::string text = order.empty() ? "no entry of any table changes it\n" : "";
+  for (const std::size_t entry : std::span(order).first(std::min(order.size(), most_lines)))
+    text +=
+        fmt::format("{:>12.6g}  {} = {:.6g}\n", slopes[entry], found.entry_text(entry), found.entries[entry]);
+  if (order.size() > most_lines)
+    text += fmt::format("and {} more that are not zero; `--format json` has them all\n",
+                        order.size() - most_lines);
+  return text;
+}
+
+}  // namespace
+
+Result sensitivity(const Form& form) {
+  if (form.targets.size() != 1 || !form.conditions.empty())
+    throw Error(Code::arity, "`sensitivity` takes one expression, as in `sensitivity(P(X = 1 | Y = 0))`");
+  const Subject& subject = form.subject;
+  const ProbabilityTables found(subject.qbn());
+  if (found.tables.empty())
+    throw Error(Code::query, "`sensitivity` is to the entries of `cpt` tables, and this net has none")
+        .hint("for a parameter of the net, write `derivative(expr, p)`");
+  invariant(subject.origin.program != nullptr, "a queried net knows its program");
+  TracedFunction function(*subject.origin.program, [&](const tracing::Recording& recording) {
+    TracedSubject traced(std::make_shared<const Instance>(*subject.net, found.traced(recording)),
+                         subject.origin, subject.engine, recording, Digits::six, 1);
+    traced.standing_evidence = subject.standing_evidence;
+    return std::vector{traced.value(form.targets[0], without_answers(form.scope, form.name))};
+  });
+  const auto numbers = function.evaluate(found.entries);
+  if (!function.outputs()[0].is_number() || numbers[0].imag() != 0)
+    throw Error(Code::query, form.targets[0].span, "`sensitivity` is of one real number")
+        .hint("give each name a value, as in `sensitivity(P(X = 1))`");
+  const std::vector<Complex> gradient =
+      subject.engine.settings().plan_only
+          ? std::vector<Complex>(found.entries.size())
+          : function.jacobian(
+                found.entries.size(), [&](std::size_t entry) { return "`" + found.entry_text(entry) + "`"; },
+                true);
+
+  std::vector<double> slopes;
+  Extra::Parts tables;
+  std::unordered_map<std::string, std::size_t> uses;
+  for (std::size_t table = 0; table < found.tables.size(); ++table) {
+    const std::size_t outcomes = found.tables[table]->shape.outcomes();
+    ListBuilder rows;
+    for (std::size_t start = found.starts[table]; start < found.starts[table + 1]; start += outcomes) {
+      add_covaried(std::span(found.entries).subspan(start, outcomes),
+                   std::span(gradient).subspan(start, outcomes), slopes);
+      ListBuilder row;
+      for (const double slope : std::span(slopes).subspan(start)) row.add(slope);
+      rows.add(std::move(row).finish());
+    }
+    std::string name = found.name_of(table);
+    if (const std::size_t count = ++uses[name]; count > 1) name += fmt::format(" ({})", count);
+    tables.all.push_back({std::move(name), std::move(rows).finish()});
+  }
+  return {.layout = Result::Layout::none,
+          .extras = {{"sensitivity", std::move(tables), Extra::Heading::names_of_parts}},
+          .account = largest_slopes_text(found, slopes)};
+}
+
+}  // namespace qpn
