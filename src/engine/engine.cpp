@@ -209,9 +209,9 @@ Samples Engine::sample(const Qbn& net, const Question& question, std::span<const
     if (const auto sampler = method->sampler(evidence, count, seed))
       return {evidence, unpacked(*sampler, count, names.size())};
     if (auto classical = method->classical(tensor::Task::maximize))
-      return draw_samples(std::move(*classical), evidence, count, seed, state_->caches);
+      return draw_samples(*classical, evidence, count, seed, state_->caches);
   }
-  return draw_samples(std::move(model), evidence, count, seed, state_->caches);
+  return draw_samples(model, evidence, count, seed, state_->caches);
 }
 
 std::optional<ParityTable> Engine::parity_joint(const Qbn& net, const Question& question,

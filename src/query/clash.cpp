@@ -21,7 +21,7 @@ class ClashFinder {
     if (candidates.size() == 1) return {candidates[0]};
     const auto first = candidates.first(candidates.size() / 2), second = candidates.subspan(first.size());
     if (clashes(joined(kept, first))) return minimal(kept, first);
-    const Assumptions later = minimal(joined(kept, first), second);
+    Assumptions later = minimal(joined(kept, first), second);
     if (clashes(joined(kept, later))) return later;
     return joined(minimal(joined(kept, later), first), later);
   }

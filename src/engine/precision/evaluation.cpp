@@ -59,8 +59,8 @@ Weight Evaluation::coherence_floor(const Contraction<double>& values, std::size_
 }
 
 bool Evaluation::has_tiny_entries() const {
-  // Only a high power of a larger amplitude could be lost in rounding.
-  constexpr double tiny = 0x1p-10;
+  // Even the fourth power of a larger amplitude is above rounding.
+  constexpr double tiny = 0x1p-12;
   std::unordered_set<const Table*> seen;
   return std::ranges::any_of(model_.steps, [&](const Model::Step& step) {
     return seen.insert(step.table->get()).second && has_entry_under(**step.table, tiny);

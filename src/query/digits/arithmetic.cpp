@@ -235,7 +235,7 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
     // A number that has no digit at all may have been given as zero, which no change moves.
     if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding())
       throw too_large_to_refine();
-    const std::vector<Approximation> numbers = with_errors(replay);
+    std::vector<Approximation> numbers = with_errors(replay);
     const auto lacks_digits = [](const Approximation& number) {
       return !is_precise(number.value, number.error);
     };
