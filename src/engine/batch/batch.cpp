@@ -36,7 +36,7 @@ class RecordBatch::State {
     gradient.resize(entries.size());
     note_missing_cells(sample);
     for (std::size_t at = 0; at < sample.size(); at += columns_) asked_.insert(sample.subspan(at, columns_));
-    const auto sampled = static_cast<double>(sample.size() / columns_);
+    const auto sampled = static_cast<double>(sample.size()) / static_cast<double>(columns_);
     expected_ = std::max(static_cast<double>(asked_.size()), 1.0) *
                 std::max(request.records / std::max(sampled, 1.0), 1.0);
     choose(asked_);

@@ -212,7 +212,7 @@ class Chain {
 
 }  // namespace
 
-std::optional<Model> with_chain(Model model, std::span<const WireTerm> terms, std::uint32_t columns,
+std::optional<Model> with_chain(const Model& model, std::span<const WireTerm> terms, std::uint32_t columns,
                                 std::span<const Wire> order, std::deque<TablePtr>& tables) {
   std::deque<Matrix> matrices;
   std::vector<WireTerm> expanded;

@@ -24,7 +24,7 @@ void add_stage_gradient(const tensor::Tape<T>& tape, const PartPlan::Stage& stag
     const auto* const cotangents = reinterpret_cast<const double*>(tape.gradient(part).data());
     double* const pool = gradients[part].data();
     const tensor::Variables& variables = stage.tape.variables;
-    constexpr std::size_t doubles = sizeof(T) / sizeof(double);
+    constexpr std::size_t doubles = tensor::is_complex<T> ? 2 : 1;
     for (std::size_t variable = 0; variable < variables.wanted.size(); ++variable) {
       if (!variables.wanted[variable]) continue;
       for (std::size_t at = doubles * variables.starts[variable];

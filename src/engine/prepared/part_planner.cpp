@@ -74,8 +74,7 @@ PartPlanner::PartPlanner(Planning& planning, std::span<const NumberedTerm> terms
   Model open = model_;
   open.asked.resize(planning.request.open.size());
   const std::optional<Model> whole =
-      terms.empty() ? std::move(open)
-                    : with_chain(std::move(open), terms_, observables_.size(), order_, tables_);
+      terms.empty() ? std::move(open) : with_chain(open, terms_, observables_.size(), order_, tables_);
   if (!whole) return;
   const QuantumProfile chained(*whole);
   const auto add_real = [&] {

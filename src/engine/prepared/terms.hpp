@@ -29,7 +29,7 @@ struct WireTerm {
 /// classical: a matrix product operator. Nothing if it would be too large, or if the factors of different
 /// terms overlap in ways that it cannot have. `order` lists the wires of the terms. The steps borrow from
 /// `tables`.
-std::optional<Model> with_chain(Model model, std::span<const WireTerm> terms, std::uint32_t columns,
+std::optional<Model> with_chain(const Model& model, std::span<const WireTerm> terms, std::uint32_t columns,
                                 std::span<const Wire> order, std::deque<TablePtr>& tables);
 
 }  // namespace qpn::engine

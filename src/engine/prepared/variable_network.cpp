@@ -27,7 +27,7 @@ void add_variable(VariableNetwork<T>& made, const VariableTensor& tensor, std::s
       for (std::size_t at = 0; at < count; ++at) offsets[position * count + at] = offsets[at] + shift;
     }
   }
-  constexpr std::size_t doubles = sizeof(T) / sizeof(double);
+  constexpr std::size_t doubles = tensor::is_complex<T> ? 2 : 1;
   for (const std::size_t offset : offsets)
     for (std::size_t part = 0; part < doubles; ++part)
       made.sources.push_back(tensor.sources[doubles * offset + part]);

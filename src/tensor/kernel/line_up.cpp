@@ -61,7 +61,7 @@ const T* copy_for_run(Axes& axes, std::size_t count, Stride side, const T* entri
 
 template <class T>
 void line_up(Axes& axes, Operands<T>& operands, std::array<std::vector<T>, 2>& copies) {
-  constexpr double parts = sizeof(T) / sizeof(double);
+  constexpr double parts = is_complex<T> ? 2 : 1;
   const double operations = parts * static_cast<double>(volume(axes));
   std::size_t best = 0;
   // The operand that is read with its gaps, if any is.
