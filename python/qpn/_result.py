@@ -141,18 +141,20 @@ class Result:
         return bool(float(self))
 
     @cached_property
-    def _marginals(self) -> dict[str, slice]:
-        ends = itertools.accumulate(len(texts) for _, texts in self._variables)
-        return {name: slice(end - len(texts), end) for (name, texts), end in zip(self._variables, ends, strict=True)}
+    def _marginals(self) -> dict[str, NDArray[np.float64]]:
+        if self.kind != "marginals":
+            return {}
+        numbers, ends = self._answer.numbers(), itertools.accumulate(len(texts) for _, texts in self._variables)
+        return {name: numbers[end - len(texts) : end] for (name, texts), end in zip(self._variables, ends, strict=True)}
 
     def __getitem__(self, key: Any) -> Any:
         """Indexes the array. A name gives its marginal, its column of samples, or its label in the best assignment."""
         if not isinstance(key, str):
             return self.values[key]
-        if self.kind == "table" or key not in self._marginals:
+        if key in self._marginals:
+            return self._marginals[key]
+        if self.kind == "table" or key not in self.names:
             raise KeyError(key)
-        if self.kind == "marginals":
-            return self.values[self._marginals[key]]
         column = self._labelled_positions()[:, self.names.index(key)]
         return column if self.kind == "samples" else column.tolist()[0]
 
