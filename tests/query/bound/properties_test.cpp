@@ -192,5 +192,29 @@ TEST_CASE("parties: the bounds are in order, and a random quantum net does no be
   }
 }
 
+TEST_CASE("a search comes close to the bound, and does not beat it") {
+  std::mt19937_64 random(4);
+  std::normal_distribution<double> normal;
+  for (int round = 0; round < 2; ++round) {
+    std::vector<double> weights(4);
+    for (auto& weight : weights) weight = normal(random);
+    // A Bell pair and measurements in a plane are the best there is for correlators with two settings.
+    const auto found = values_of(fmt::format(R"(
+        import std.bell;
+        var X, Y, A, B : bit;
+        net lab(s, t, u) : |- (X -o A) * (Y -o B) {{
+          a, b = bell_pair();
+          A = measure(ry(X * s, a));
+          B = measure(ry([t, u][Y], b));
+        }}
+        fn score() = sum([[{}][2 * x + y] * correlator([A, B], [X, Y], [x, y]) for x in 0..2 for y in 0..2]);
+        maximize lab(s, t, u) : score() for s in [-4, 4], t in [-4, 4], u in [-4, 4];
+        bound N : score() for net N : |- (X -o A) * (Y -o B);)",
+                                             fmt::join(weights, ", ")));
+    CHECK(found[0] <= found[1]);
+    CHECK(found[0] >= found[1] - 1e-5);
+  }
+}
+
 }  // namespace
 }  // namespace qpn::testing
