@@ -52,5 +52,13 @@ TEST_CASE("a table that must take too long is refused from its first rows") {
   CHECK(compiled.errors().starts_with("limit"));
 }
 
+TEST_CASE("an argument with millions of values is refused from a sample, and one with few is not") {
+  const std::string net = "var K, L : 0..2048; net n : K, L |- A { A = flip(";
+  const Compiled many(declared_names + net + "(K * 2048 + L) / 2^22); }");
+  REQUIRE(!many.diagnostics.empty());
+  CHECK(many.diagnostics.all()[0].message.find("more than 1048576 different values") != std::string::npos);
+  CHECK(errors_of("net n : X[0..30] |- A { A = flip(sum(X[0..30]) / 30); }").empty());
+}
+
 }  // namespace
 }  // namespace qpn

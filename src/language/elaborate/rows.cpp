@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 
 #include "language/value/work.hpp"
 
@@ -39,6 +40,15 @@ std::vector<Named> RowNames::each_row(std::span<const Named> known, double most_
   std::vector<Named> names;
   for (auto digit = digits_.rbegin(); digit != digits_.rend(); ++digit) names.push_back(digit->name);
   return names;
+}
+
+void RowNames::draw_rows(const std::function<bool()>& row) {
+  digits_.clear();
+  rows_ = 1;
+  most_rows_ = 0x1p64;
+  std::mt19937_64 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a program must always have one verdict.
+  while (row())
+    for (auto& digit : digits_) digit.position = random() % digit.name.sort.size();
 }
 
 std::uint32_t RowNames::position_of(Named name) {

@@ -19,6 +19,9 @@ class RowNames : public Names {
   std::vector<Named> each_row(std::span<const Named> known, double most_rows,
                               const std::function<void()>& row);
 
+  /// Calls `row` on rows drawn at random, the same ones each time, until it says to stop.
+  void draw_rows(const std::function<bool()>& row);
+
   /// Within a row: the position of a name's label.
   std::uint32_t position_of(Named name);
   /// Within a row: which row it is among those of `names` alone.

@@ -1,6 +1,10 @@
 #include "language/elaborate/tabulate.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
+#include <unordered_map>
 
 #include "language/elaborate/table_writer.hpp"
 #include "language/value/circuit.hpp"
@@ -24,6 +28,31 @@ std::vector<Named> enumerate(Bindings& bindings, const Guard& guard, const Tabul
       tabulation.add(values);
     });
   });
+}
+
+/// Whether the expressions all but surely have more different values than there may be rows, which spares listing
+/// millions of them. By the birthday bound, 32 √n draws from at most n values have 512 equal pairs or more on
+/// average, and fewer than 350 is seven standard deviations below that. Few values settle it in a few draws.
+bool has_too_many_values(Bindings& bindings, const Tabulation& tabulation) {
+  constexpr std::size_t fewest_pairs = 350;
+  const double draws = 32 * std::sqrt(tabulation.most_rows);
+  std::unordered_map<Value, std::size_t, Hash> counts;
+  std::size_t drawn = 0, pairs = 0;
+  std::vector<Value> values;
+  try {
+    bindings.in_mode(Bindings::Mode::rows, [&] {
+      bindings.draw_rows([&] {
+        values.clear();
+        tabulation.evaluate(values);
+        pairs += counts[Value::list(values)]++;
+        return pairs < fewest_pairs && static_cast<double>(++drawn) < draws;
+      });
+    });
+  } catch (const Error&) {
+    // The table itself decides, and words the error.
+    return false;
+  }
+  return pairs < fewest_pairs;
 }
 
 Named add_gate(Bindings& bindings, std::string_view name, std::span<const Named> inputs,
@@ -72,6 +101,11 @@ std::vector<Named> tabulate(Bindings& bindings, const Guard& guard, const Tabula
   } catch (const TooManyRows&) {
     if (tabulation.most_rows < 1) throw;
   }
+  // Larger allowances pass the limit on one step of a circuit first.
+  constexpr double least_tested = 1U << 16U, most_tested = 1U << 20U;
+  if (least_tested <= tabulation.most_rows && tabulation.most_rows <= most_tested && !guard.test && has_too_many_values(bindings, tabulation))
+    throw Error(Code::limit, fmt::format("the names that this reads give it more than {} different values", static_cast<std::size_t>(tabulation.most_rows)))
+        .hint("round the value, or split the statement into steps that each read a few names");
   try {
     return split(bindings, guard, tabulation, span);
   } catch (const Error& error) {
