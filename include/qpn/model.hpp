@@ -18,6 +18,7 @@
 #include "qpn/function.hpp"
 #include "qpn/problem.hpp"
 #include "qpn/qfactor.hpp"
+#include "qpn/records.hpp"
 
 // Loading models, and asking them questions. A mistake throws `ModelError`, and a cancelled context
 // `Interrupted`; the model stays usable after both. Separate models run side by side on separate threads.
@@ -100,6 +101,13 @@ class Net {
 
   /// Evaluates the expression of a query, such as `P(A | B = 1)`.
   [[nodiscard]] Answer query(const std::string& expression, const Context& context = {}) const;
+  /// Answers queries such as `P(A | record)` for each record in turn. A table's first name is the number of
+  /// the record, and the values of an impossible one are missing. A query that fails stops only itself, and
+  /// is thrown last.
+  void score(const Records& records, const std::vector<std::string>& queries,
+             const std::function<void(Answer)>& on_answer, const Context& context = {}) const;
+  [[nodiscard]] Answer score(const Records& records, const std::string& query,
+                             const Context& context = {}) const;
   /// What to show when nothing is asked: its semantics if that is small, else its marginals.
   [[nodiscard]] Answer overview(const Context& context = {}) const;
   /// Parses a query. If the context has `explain`, also plans it, or with no text the overview, and runs

@@ -142,7 +142,7 @@ Result probabilities(const Form& form, bool as_logarithms) {
           return to.add(
               log_of_likely(both, inquiry.question, targets, weights, target, given, evidence[given]));
         if (!is_zero(weight)) return to.add(log_of(weight / evidence[given]));
-        if (weights.size() == 1)
+        if (weights.size() == 1 && !form.subject.records.skips_impossible)
           throw Error(Code::value, "this has probability zero, so its logarithm is not a finite number");
         to.add_missing();
       });
@@ -270,7 +270,9 @@ Result most_probable(const Form& form) {
   inquiry.forbid_bare(form.name);
   const auto names = distinct_names(bare_names(form.subject, form.targets, form.scope));
   require_classical(form.subject, names, {});
-  auto best = form.subject.engine.most_probable(form.subject.qbn(), inquiry.question, names);
+  auto batched = inquiry.most_probable_for_record(names);
+  auto best = batched ? std::move(*batched)
+                      : form.subject.engine.most_probable(form.subject.qbn(), inquiry.question, names);
   Result result{.layout = Result::Layout::best,
                 .names = variables_of(form.subject, names),
                 .assignments = std::move(best.values),
@@ -315,6 +317,7 @@ Result conditional_table(Inquiry& inquiry, std::string_view heading, std::span<c
 
 Form form_of(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
   const auto& call = *expr.as<syntax::Call>();
+  subject.form_in_hand = &call;
   Form form{subject, scope, call.callee.text.text(), call.arguments};
   const auto* const entry = std::ranges::find(form_entries, form.name, &FormEntry::name);
   invariant(entry != form_entries.end(), "each query form has a handler");
@@ -338,6 +341,7 @@ Form form_of(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
 }
 
 Result answer_form(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
+  const ScopedValue outer_form(subject.form_in_hand, {});
   const auto form = form_of(subject, expr, scope);
   return std::ranges::find(form_entries, form.name, &FormEntry::name)->handler(form);
 }

@@ -84,6 +84,11 @@ Item item_of(Subject& subject, const Expr& expr, const Scope& scope) {
     }
   }
   const auto value = evaluator.unread(expr, scope);
+  if (const auto* record = value.object<Record>()) {
+    item.fixed = subject.records.cells_of(*record);
+    item.record = value.share<Record>();
+    return item;
+  }
   if (!value.is_symbolic() && !(value.is_list() && value.size() == 0)) evaluator.refuse_hidden_name(expr);
   if (auto names = names_in(value))
     item.bare = std::move(*names);
@@ -96,7 +101,7 @@ std::vector<NameId> bare_names(Subject& subject, std::span<const Expr> items, co
   std::vector<NameId> names;
   for (const auto& expr : items) {
     const auto item = item_of(subject, expr, scope);
-    if (item.expression || !item.fixed.empty())
+    if (item.expression || item.record || !item.fixed.empty())
       throw Error(Code::query, expr.span, "only names and slices can stand here");
     names.insert(names.end(), item.bare.begin(), item.bare.end());
   }
@@ -146,11 +151,17 @@ Inquiry::Inquiry(Subject& queried, std::span<const std::span<const Expr>> groups
           .hint("call it from a net that prepares the input, or ask for its semantics with `query NET;`");
   question.observed = subject.standing_evidence;
   note_assumptions({}, true);
+  const auto* form = subject.form_in_hand;
   std::vector<Item> events;
   for (const auto conditions : groups) {
     for (const auto& condition : conditions) add_condition(condition, scope, events);
     group_ends.push_back(given.size());
   }
+  const auto records =
+      std::stable_partition(events.begin(), events.end(), [](const Item& item) { return !item.record; });
+  add_records({records, events.end()}, form, groups.empty() ? std::span<const Expr>() : groups.front(),
+              scope);
+  events.erase(records, events.end());
   if (!allows_quantum) require_classical(subject, given, span_);
   check_inputs(span_);
   for (const auto& event : events) {
@@ -169,6 +180,7 @@ void Inquiry::add_condition(const Expr& expr, const Scope& scope, std::vector<It
                      !Evaluator::is_function(call->callee.text, scope);
   for (const auto& part : is_do ? call->arguments : std::span(&expr, 1)) {
     auto item = item_of(subject, part, scope);
+    if (item.record && !is_do) return events.push_back(std::move(item));
     if (is_do && item.expression)
       throw Error(Code::query, part.span, "`do` takes `X = value`, or a bare name");
     if (is_do) require_classical(subject, item.bare, part.span);
@@ -237,6 +249,7 @@ Derived Inquiry::derive(const Value& value) {
 
 void Inquiry::assume(const Item& item) {
   question.observed.insert(question.observed.end(), item.fixed.begin(), item.fixed.end());
+  if (item.record) use_record(item.record, [](NameId) { return true; });
   if (!item.expression) return;
   Evaluator::located(item.span, [&] {
     const auto event =
@@ -320,7 +333,10 @@ std::vector<Number> Inquiry::spread(std::vector<Number> table, std::span<const N
 
 std::vector<Weight> Inquiry::joint(std::span<const NameId> leading) {
   const auto names = listed(leading);
-  return spread(subject.engine.joint(subject.qbn(), question, distinct_names(names)), names);
+  const auto open = names.size() > 1 ? distinct_names(names) : names;
+  return spread(record_ ? subject.records.joint(question, open, *record_, record_columns_)
+                        : subject.engine.joint(subject.qbn(), question, open),
+                names);
 }
 
 Estimate Inquiry::estimate(std::span<const NameId> leading, bool measures) {
@@ -352,6 +368,8 @@ void Inquiry::note_assumptions(Span span, bool is_plain, bool is_intervention) {
 }
 
 void Inquiry::impossible() const {
+  if (subject.records.skips_impossible)
+    throw Error(Code::impossible, span_, "these conditions have probability zero");
   const auto clash = smallest_clash(subject.engine, subject.qbn(), question, assumptions_);
   const auto text_of = [&](const Assumption& assumption) -> std::string {
     if (!assumption.is_plain) return "this condition";

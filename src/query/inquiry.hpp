@@ -13,6 +13,8 @@ struct Item {
   std::vector<NameId> bare;
   std::vector<Question::Observation> fixed;
   std::optional<Value> expression;
+  /// If the item is a record, `fixed` has its cells.
+  std::shared_ptr<const Record> record;
 };
 
 /// A value that depends on names, as a name of the question.
@@ -55,6 +57,8 @@ class Inquiry {
   Estimate estimate(std::span<const NameId> leading, bool measures);
   std::optional<std::vector<BigFloat>> big_joint(std::span<const NameId> leading, unsigned variant,
                                                  double seconds);
+  /// Where the question has a record, and batches of them are quicker than `Engine::most_probable`.
+  std::optional<Explanation> most_probable_for_record(std::span<const NameId> names);
   /// Throws a `query` error if there is a bare condition.
   void forbid_bare(std::string_view form) const;
   /// Throws an `impossible` error that marks a smallest set of conditions that clash.
@@ -81,7 +85,18 @@ class Inquiry {
   template <class Number>
   std::vector<Number> spread(std::vector<Number> table, std::span<const NameId> listed) const;
 
+  // In records/conditions.cpp
+  /// Observes the cells of the records among the conditions, but not those for the form's targets or for
+  /// `do`.
+  void add_records(std::span<const Item> records, const syntax::Call* form,
+                   std::span<const syntax::Expr> conditions, const Scope& scope);
+  void add_cells(const Item& item, const std::function<bool(NameId)>& is_wanted);
+  void use_record(const std::shared_ptr<const Record>& record, const std::function<bool(NameId)>& is_used);
+
   Span span_;
+  /// The question's first record, and which of its columns the question observes.
+  std::shared_ptr<const Record> record_;
+  std::vector<bool> record_columns_;
   std::vector<Assumption> assumptions_;
   std::size_t noted_observations_ = 0, noted_likelihoods_ = 0;
 };

@@ -36,6 +36,30 @@ struct Extra {
   enum class Heading : std::uint8_t { own_name, names_of_parts, no_columns } heading = Heading::own_name;
 };
 
+/// The columns of a file of records that are no names of the net, and so go out beside the answers.
+struct PassedColumns {
+  std::vector<std::string> header;
+  /// One record's cells after another's, and where each ends.
+  std::string cells;
+  std::vector<std::size_t> ends;
+
+  void add(std::string_view cell) { ends.push_back(cells.append(cell).size()); }
+  [[nodiscard]] std::string_view at(std::size_t record, std::size_t column) const {
+    const auto place = record * header.size() + column, begin = place == 0 ? 0 : ends[place - 1];
+    return std::string_view(cells).substr(begin, ends[place] - begin);
+  }
+};
+
+/// Marks a result whose values and assignments are those of one record after another. A table then has the
+/// number of the record as its first name.
+struct ByRecord {
+  /// For each record. The values of an impossible one are missing.
+  std::vector<bool> impossible;
+  std::shared_ptr<const PassedColumns> passed;
+
+  [[nodiscard]] std::size_t size() const { return impossible.size(); }
+};
+
 /// The answer to any query, search or command: labelled axes, the values, and what else is known.
 struct Result {
   /// How `values` and `assignments` go with `names`.
@@ -84,6 +108,8 @@ struct Result {
   InstancePtr net;
   /// Set when the result stands for the net as a whole.
   std::string sequent;
+  /// Set if it answers a query for each of some records.
+  std::optional<ByRecord> records;
   /// The variables of the loops around the query, outermost first.
   std::vector<Setting> sweep;
 

@@ -61,6 +61,14 @@ Result Runner::answer(const Query& query, const Scope& scope) {
     return query.expr ? labelled(asked.answer(*query.expr, scope), *asked.net, query.expr->span)
                       : labelled(semantics(asked), *asked.net, query.net.span);
   };
+  if (record_ != nullptr && query.expr) {
+    auto& asked = subject(query.net, scope);
+    auto found = unless_impossible(asked, ask);
+    if (!found) ++impossible_records_[query.expr->span];
+    auto result = found ? std::move(*found) : labelled(no_answer(), *asked.net, query.expr->span);
+    add_other_cells(result, asked, *record_);
+    return result;
+  }
   if (sweep_.empty() || !query.expr) return ask();
   auto result =
       swept_.try_emplace(&query, program_, engine_, query).first->second.answer(scope, points_, ask);
@@ -83,6 +91,17 @@ Result Runner::ask(const InstancePtr& net, const Expr& expr, const Scope& scope)
   return labelled(subject(net).answer(expr, scope), *net, expr.span);
 }
 
+std::vector<Result> Runner::score(const InstancePtr& net, std::span<const Expr* const> queries,
+                                  const Scope& scope, const RecordBlocks& records) {
+  auto results = score_records(subject(net), queries, scope, records, *program_.diagnostics);
+  subject_.reset();
+  for (auto& result : results) {
+    const auto text = result.span;
+    result = labelled(std::move(result), *net, text);
+  }
+  return results;
+}
+
 Result Runner::show(const InstancePtr& net) {
   Work::reset();
   return labelled(overview(subject(net)), *net, {});
@@ -99,6 +118,9 @@ void Runner::run(const Command& command, const Sink& sink) {
       }))
     return;
   walk(*command.declaration, command.scope, sink);
+  if (subject_) subject_->records.note_other_columns(*program_.diagnostics);
+  for (const auto& [query, count] : std::exchange(impossible_records_, {}))
+    warn_of_impossible(*program_.diagnostics, query, count);
   report_unknown_words(command.unknown_words, *program_.diagnostics);
 }
 
@@ -147,7 +169,13 @@ void Runner::sweep(const Sweep& sweep, const Scope& scope, const Sink& sink) {
   const ScopedValue more_points(points_, points_ * static_cast<double>(items.size()));
   sweep_.push_back({std::string(sweep.variable.text.text())});
   const Point point = [&](std::size_t i, const Sink& to) {
-    sweep_.back().value = items.at(i);
+    const auto item = items.at(i);
+    const auto* record = item.object<Record>();
+    const ScopedValue own_record(record_, record != nullptr ? record : record_);
+    // Results show a record by its number.
+    sweep_.back().value = record != nullptr    ? static_cast<double>(record->row)
+                          : holds_record(item) ? static_cast<double>(i)
+                                               : item;
     for (const auto& inner : sweep.body) walk(inner, scope.with(sweep.variable.text, items.at(i)), to);
   };
   const std::size_t shared = share_points && sink ? share_points(items.size(), point, sink) : 0;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "language/elaborate/program.hpp"
 #include "query/prepared/swept_query.hpp"
+#include "query/records/scoring.hpp"
 #include "query/subject.hpp"
 
 namespace qpn {
@@ -24,6 +26,10 @@ class Runner {
   /// These two throw instead of reporting.
   Result ask(const InstancePtr& net, const syntax::Expr& expr, const Scope& scope);
   Result show(const InstancePtr& net);
+
+  /// Answers each query for each record. One that fails is reported, and has no result.
+  std::vector<Result> score(const InstancePtr& net, std::span<const syntax::Expr* const> queries,
+                            const Scope& scope, const RecordBlocks& records);
 
   /// Makes these conditions part of every query form on `net`.
   void set_evidence(InstancePtr net, std::vector<Question::Observation> evidence);
@@ -51,6 +57,9 @@ class Runner {
   /// About how many points the sweeps around the present command have, and its queries among them.
   double points_ = 1;
   std::unordered_map<const syntax::Query*, SweptQuery> swept_;
+  /// The record of the innermost loop over records, and how many each query has found impossible.
+  const Record* record_ = nullptr;
+  std::map<Span, std::size_t> impossible_records_;
   std::size_t commands_ = 0;
   std::unique_ptr<Subject> subject_;
   InstancePtr evidence_net_;

@@ -51,6 +51,12 @@ std::vector<NameId> Subject::classical_outputs() const {
   return names;
 }
 
+Named Subject::find(const Name& name, Span span) {
+  const auto found = SequentNames::find(name, span);
+  if (names_found != nullptr) names_found->push_back(NameId(found.id));
+  return found;
+}
+
 Value Subject::read(Named name) { return random_name(name); }
 
 bool Subject::has_label(Symbol word) const {
@@ -82,6 +88,7 @@ Value Subject::form(const syntax::Expr& expr, const Scope& scope) {
 }
 
 Value Subject::form_value(const syntax::Expr& expr, const Scope& scope) {
+  const ScopedValue own_names(names_found, {});
   const auto result = answer_form(*this, expr, scope);
   const auto name = expr.as<syntax::Call>()->callee.text.text();
   if (result.layout != Result::Layout::table)
@@ -106,6 +113,10 @@ Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
     throw Error(Code::query, expr.span,
                 "this is an operator on the net's quantum names, so it has no one value")
         .hint("ask for its expectation with `E(...)`");
+  if (holds_record(result))
+    throw Error(Code::query, expr.span,
+                "a record is a target or a condition of a form, and is no answer itself")
+        .hint("for the numbers in a column, write `table(records, \"heading\")`");
   if (result.is_symbolic())
     throw Error(Code::query, expr.span, "this depends on the names of the net, so it has no one value")
         .hint("ask for its probability with `P(...)`, or for its expectation with `E(...)`");

@@ -6,6 +6,7 @@
 
 #include "engine/engine.hpp"
 #include "language/elaborate/sequent_names.hpp"
+#include "query/records/evidence.hpp"
 #include "query/result.hpp"
 
 namespace qpn {
@@ -32,6 +33,7 @@ class Subject : public SequentNames<Names> {
   [[nodiscard]] bool is_input(NameId name) const;
   [[nodiscard]] std::vector<NameId> classical_outputs() const;
 
+  Named find(const Name& name, Span span) override;
   Value read(Named name) override;
   [[nodiscard]] bool is_query() const override { return true; }
   [[nodiscard]] bool has_label(Symbol word) const override;
@@ -62,6 +64,11 @@ class Subject : public SequentNames<Names> {
   Evaluator evaluator{this};
   /// Conditions that every form has, such as those of an evidence file.
   std::vector<Question::Observation> standing_evidence;
+  RecordEvidence records{*net, engine};
+  /// The form that is being answered, whose targets a record among its conditions leaves out.
+  const syntax::Call* form_in_hand = nullptr;
+  /// If set, is given each name that an expression mentions.
+  std::vector<NameId>* names_found = nullptr;
 
  private:
   Value form_value(const syntax::Expr& expr, const Scope& scope);

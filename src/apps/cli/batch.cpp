@@ -110,6 +110,7 @@ void Batch::protect_inputs() const {
   if (!model_ || !is_replaced_by_writing(options_.output)) return;
   auto inputs = model_->inputs();
   inputs.push_back(options_.evidence);
+  inputs.push_back(options_.data);
   for (const auto& input : inputs)
     if (is_same_file(input == "-" ? "/dev/stdin" : input, options_.output))
       throw OutputFailed(
@@ -127,6 +128,9 @@ void Batch::answer(const Model& model) {
     const auto net = model.net(options_.net, context);
     if (!options_.evidence.empty()) net.observe(options_.evidence);
     if (shows_net) options_.check ? net.check("", context) : take(net.overview(context));
+    if (!options_.data.empty() && !options_.check)
+      return net.score(
+          {options_.data}, options_.queries, [&](Answer answer) { take(std::move(answer)); }, context);
     for (const auto& query : options_.queries)
       attempt([&] { options_.check ? net.check(query, context) : take(net.query(query, context)); });
   }
@@ -190,7 +194,8 @@ void Batch::write() {
   put(json_report(answers_, problems, emitted_), path);
   if (!path.empty()) return;
   errors_shown_ = errors.size();
-  remarks_shown_ = remarks_.size();
+  // What was skipped in a file of records is easy to miss in a long report.
+  if (options_.data.empty()) remarks_shown_ = remarks_.size();
 }
 
 void Batch::explain(const std::string& line) {

@@ -34,6 +34,9 @@ void settle(Options& options) {
   refuse_if(options.emit.empty() && format == "dot", "--format dot draws a net, so it needs --emit");
   refuse_if(!options.emit.empty() && (format == "csv" || format == "npy" || format == "b8"),
             "--format " + format + " is for results, not for --emit");
+  refuse_if(
+      !options.data.empty() && format != "text" && format != "json" && format != "csv" && format != "npy",
+      "--data is written as text, json, csv or npy");
   refuse_if(format == "bif" && options.emit != "qbn", "--format bif needs --emit qbn");
   refuse_if(format == "html" && options.emit != "steps", "--format html needs --emit steps");
   refuse_if(options.emit == "steps" && format != "text" && format != "html",
@@ -93,6 +96,9 @@ void define_options(CLI::App& app, Options& options) {
       ->type_name("CHANNEL");
   app.add_option("--evidence", options.evidence, "Condition every query on a UAI evidence file")
       ->type_name("FILE");
+  app.add_option("--data", options.data, "Run the -q queries for each `record` of a CSV file")
+      ->type_name("FILE")
+      ->needs(query);
   auto* check =
       app.add_flag("--check", options.check, "Check only, without running queries or writing files");
   auto* emit = app.add_option("--emit", options.emit, "Print a stage of the net instead of running queries")

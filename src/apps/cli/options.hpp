@@ -22,6 +22,7 @@ struct Options {
   std::vector<std::string> definitions;
   std::string noise;
   std::string evidence;
+  std::string data;
   bool check = false;
   bool explain = false;
   bool interactive = false;

@@ -30,9 +30,10 @@ std::vector<Named> enumerate(Bindings& bindings, const Guard& guard, const Tabul
   });
 }
 
-/// Whether the expressions all but surely have more different values than there may be rows, which spares listing
-/// millions of them. By the birthday bound, 32 √n draws from at most n values have 512 equal pairs or more on
-/// average, and fewer than 350 is seven standard deviations below that. Few values settle it in a few draws.
+/// Whether the expressions all but surely have more different values than there may be rows, which spares
+/// listing millions of them. By the birthday bound, 32 √n draws from at most n values have 512 equal pairs or
+/// more on average, and fewer than 350 is seven standard deviations below that. Few values settle it in a few
+/// draws.
 bool has_too_many_values(Bindings& bindings, const Tabulation& tabulation) {
   constexpr std::size_t fewest_pairs = 350;
   const double draws = 32 * std::sqrt(tabulation.most_rows);
@@ -103,8 +104,10 @@ std::vector<Named> tabulate(Bindings& bindings, const Guard& guard, const Tabula
   }
   // Larger allowances pass the limit on one step of a circuit first.
   constexpr double least_tested = 1U << 16U, most_tested = 1U << 20U;
-  if (least_tested <= tabulation.most_rows && tabulation.most_rows <= most_tested && !guard.test && has_too_many_values(bindings, tabulation))
-    throw Error(Code::limit, fmt::format("the names that this reads give it more than {} different values", static_cast<std::size_t>(tabulation.most_rows)))
+  if (least_tested <= tabulation.most_rows && tabulation.most_rows <= most_tested && !guard.test &&
+      has_too_many_values(bindings, tabulation))
+    throw Error(Code::limit, fmt::format("the names that this reads give it more than {} different values",
+                                         static_cast<std::size_t>(tabulation.most_rows)))
         .hint("round the value, or split the statement into steps that each read a few names");
   try {
     return split(bindings, guard, tabulation, span);

@@ -14,6 +14,7 @@
 #include "language/value/name_sorts.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
+#include "language/value/record.hpp"
 #include "language/value/work.hpp"
 
 namespace qpn {
@@ -205,6 +206,7 @@ constexpr Builtin table[] = {
   {"entropy", "entropy(rho)", "The von Neumann entropy of a density matrix, in bits.", 1, 1, unary<state_entropy>},
   {"fisher_information", "fisher_information(rho, drho)", "The quantum Fisher information of a density matrix that changes at the rate drho.", 2, 2,
    [](Arguments a) { return fisher_information(a[0], a[1]); }},
+  {"table", "table(records, heading)", "The numbers in one column of some records, or in the cell of one.", 2, 2, column_of},
   {"is_state", "is_state(x)", "1 for a unit ket or a density matrix, to within 1e-9, and else 0.", 1, 1, unary<is_state>},
   {"require", "require(condition, message, value)",
    "The value if the condition holds, and else an error with this message, at the call of the function or net.", 3, 3,

@@ -27,12 +27,20 @@ std::shared_ptr<const RecordTable> records_of(const Value& list) {
     if (record->table != table) throw Error(Code::value, "these records come from more than one file");
     is_in_order = is_in_order && record->row == i;
     rows.push_back(record->row);
+    record->has_given_column = true;
   }
   if (!table) throw expected("a list with at least one record", list);
   Work::spend(rows.size());
   return is_in_order && rows.size() == table->size()
              ? table
              : std::make_shared<const RecordTable>(table->select(rows));
+}
+
+bool holds_record(const Value& value) {
+  if (!value.is_list()) return value.object<Record>() != nullptr;
+  for (std::size_t i = 0; !value.is_vector() && !value.is_matrix() && i < value.size(); ++i)
+    if (holds_record(value.at(i))) return true;
+  return false;
 }
 
 Value column_of(std::span<const Value> arguments) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "language/value/constant.hpp"
 #include "read/records/records.hpp"
 
@@ -12,6 +14,8 @@ struct Record : Constant {
 
   std::shared_ptr<const RecordTable> table;
   std::size_t row;
+  /// Set once `table` has read from it, so that an answer may depend on more than its cells for names.
+  mutable std::atomic<bool> has_given_column = false;
 };
 
 /// The list of a table's records.
@@ -19,6 +23,9 @@ Value list_of_records(const std::shared_ptr<const RecordTable>& table);
 
 /// The table of just the records in a list. Throws a `value` error unless there are some, all from one file.
 std::shared_ptr<const RecordTable> records_of(const Value& list);
+
+/// Whether it is a record, or a list with one in it.
+bool holds_record(const Value& value);
 
 /// `table(records, "heading")`: the numbers in a column or, for one record, in its cell.
 Value column_of(std::span<const Value> arguments);

@@ -80,7 +80,8 @@ std::vector<double> RecordTable::numbers(std::size_t column) const {
 }
 
 Error RecordTable::error_at(std::size_t row, std::size_t column, const std::string& message) const {
-  if (lines_[row] == 0) return {Code::import, fmt::format("{}, in record {} of `{}`", message, row, origin_)};
+  if (lines_[row] == 0)
+    return {Code::import, fmt::format("{}, in record {} of `{}`", message, first_number + row, origin_)};
   std::vector<std::string> cells;
   for (std::size_t each = 0; each < header_.size(); ++each) cells.push_back(text(row, each));
   return error_in(cells, lines_[row], column, message);

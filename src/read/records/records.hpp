@@ -53,6 +53,8 @@ class RecordTable {
 
   char delimiter = ',';
   std::size_t header_line = 0;
+  /// How many records come before these, if they are a block of columns in memory.
+  std::size_t first_number = 0;
   /// Where semicolons separate the cells, numbers may have a decimal comma.
   [[nodiscard]] char decimal_point() const { return delimiter == ';' ? ',' : '.'; }
 

@@ -62,7 +62,7 @@ class Json {
       key("sweep");
       extra(extra_of("sweep", result.sweep));
     }
-    answer(result);
+    result.records ? by_record(result) : answer(result);
     for (const auto& each : result.extras) {
       key(each.name);
       extra(each);
@@ -132,13 +132,36 @@ class Json {
     list(all.size(), [&](std::size_t place) { item(all, place); });
   }
 
-  void table(const Result& result) {
-    names(result.names);
+  void axes(std::span<const Variable> all) {
+    names(all);
     key("labels");
-    list(result.names.size(), [&](std::size_t i) {
-      const auto sort = result.names[i].sort;
-      list(sort.size(), [&](std::size_t position) { value(sort.label(position)); });
+    list(all.size(), [&](std::size_t i) {
+      list(all[i].sort.size(), [&](std::size_t position) { value(all[i].sort.label(position)); });
     });
+  }
+
+  void by_record(const Result& result) {
+    const auto& records = *result.records;
+    const auto all = std::span(result.names).subspan(result.layout == Result::Layout::table ? 1 : 0);
+    axes(all);
+    key("records");
+    list(records.size(), [&](std::size_t record) {
+      const auto width = result.values.size() / records.size();
+      auto next = record * width;
+      if (records.impossible[record]) return void(text += "null");
+      if (result.layout == Result::Layout::table)
+        return list(width, [&](std::size_t) { item(result.values, next++); });
+      by_name(all, [&](std::size_t i) {
+        if (result.layout == Result::Layout::best)
+          return value(all[i].sort.label(result.assignments[record * all.size() + i]));
+        list(all[i].sort.size(), [&](std::size_t) { item(result.values, next++); });
+      });
+    });
+    if (result.layout == Result::Layout::best) items("probabilities", result.values);
+  }
+
+  void table(const Result& result) {
+    axes(result.names);
     items("values", result.values);
     if (result.qubits.empty()) return;
     key("qubits");

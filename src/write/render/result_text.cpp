@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "write/render/record_rows.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn {
@@ -203,6 +204,7 @@ std::string value_text(const Value& value) {
 }
 
 std::string result_text(const Result& result, Terminal terminal) {
+  if (result.records) return records_text(result);
   std::string heading;
   for (const auto& setting : result.sweep)
     heading += fmt::format("{} = {}, ", setting.name, setting.value.text());

@@ -5,25 +5,15 @@
 #include <map>
 #include <utility>
 
+#include "write/render/record_rows.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn {
 namespace {
 
-/// Quoted as RFC 4180 asks, and with an apostrophe before what a spreadsheet would run as a formula.
-std::string text_cell(std::string text) {
-  const auto first = text.find_first_not_of(' ');
-  if (first != std::string::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos)
-    text.insert(0, "'");
-  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 std::string cell(const Value& value) {
   const bool is_real = value.number() != nullptr && value.number()->imag() == 0;
-  return is_real ? fmt::format("{}", value.number()->real() + 0.0) : text_cell(value.text());
+  return is_real ? fmt::format("{}", value.number()->real() + 0.0) : csv_text(value.text());
 }
 
 /// Columns are in the order of their kinds, and within a kind in order of first use.
@@ -44,7 +34,7 @@ class Rows {
       throw Error(Code::limit, "there is no table to write").hint(std::get<std::string>(hint->content));
     row_.clear();
     if (names_query)
-      row_.push_back({Kind::query, "query", text_cell(result.net_title + " : " + result.query)});
+      row_.push_back({Kind::query, "query", csv_text(result.net_title + " : " + result.query)});
     for (const auto& setting : result.sweep) add_columns(setting.name, setting.value);
     for (const auto& extra : result.extras)
       if (extra.heading != Extra::Heading::no_columns) add_columns(extra.name, extra);
@@ -74,7 +64,7 @@ class Rows {
     }
     std::string text;
     if (const auto* truth = std::get_if<bool>(&extra.content)) text = *truth ? "true" : "false";
-    if (const auto* words = std::get_if<std::string>(&extra.content)) text = text_cell(*words);
+    if (const auto* words = std::get_if<std::string>(&extra.content)) text = csv_text(*words);
     row_.push_back({Kind::setting, heading, std::move(text)});
   }
 
@@ -117,7 +107,7 @@ class Rows {
     std::size_t item = 0;
     for (const auto& variable : result.names) {
       for (std::uint32_t position = 0; position < variable.sort.size(); ++position, row_.resize(length)) {
-        row_.push_back({Kind::place, "name", text_cell(variable.name.text())});
+        row_.push_back({Kind::place, "name", csv_text(variable.name.text())});
         row_.push_back({Kind::place, "label", cell(variable.sort.label(position))});
         add_item(result.values, item++);
       }
@@ -130,6 +120,16 @@ class Rows {
 
 }  // namespace
 
+std::string csv_text(std::string text) {
+  const auto first = text.find_first_not_of(' ');
+  if (first != std::string::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos)
+    text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 bool is_one_query(std::span<const Result> results) {
   return results.size() == 1 || std::ranges::all_of(results, [&](const Result& result) {
            return !result.sweep.empty() && result.span == results[0].span && result.query == results[0].query;
@@ -137,6 +137,8 @@ bool is_one_query(std::span<const Result> results) {
 }
 
 std::string results_csv(std::span<const Result> results) {
+  if (std::ranges::any_of(results, [](const Result& result) { return result.records.has_value(); }))
+    return records_csv(results);
   const bool has_several = !is_one_query(results);
   const auto each_row = [&](const std::function<void(std::span<const Cell>)>& visit) {
     Rows rows(visit);
@@ -158,7 +160,7 @@ std::string results_csv(std::span<const Result> results) {
   };
   for (const auto& column : columns) {
     places[column] = line.size();
-    line.push_back(text_cell(column.second));
+    line.push_back(csv_text(column.second));
   }
   end_line();
   each_row([&](std::span<const Cell> row) {

@@ -1,0 +1,74 @@
+// Questions about each of many records.
+
+#include "qpn/records.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "api/access.hpp"
+#include "base/context.hpp"
+#include "read/records/cells.hpp"
+#include "read/records/reader.hpp"
+
+namespace qpn {
+namespace {
+
+/// A block has about this many cells, or as many records as a batch takes, whichever is less.
+std::size_t rows_per_block(std::size_t columns) {
+  constexpr std::size_t most_cells = 1U << 22U, most_rows = 1U << 16U;
+  return std::clamp<std::size_t>(most_cells / std::max<std::size_t>(columns, 1), 1, most_rows);
+}
+
+RecordBlocks blocks_in_memory(const Records& records) {
+  const auto count = records.columns.empty() ? 0 : records.columns[0].size();
+  if (records.columns.size() != records.header.size() ||
+      std::ranges::any_of(records.columns, [&](const auto& column) { return column.size() != count; }))
+    throw Error(Code::import, "records need a column for each heading, all of one length");
+  return [&records, count, row = std::size_t{0}]() mutable {
+    RecordTable block(records.path.empty() ? "<records>" : records.path, records.header);
+    block.first_number = row;
+    std::vector<std::string_view> cells(records.header.size());
+    for (; row < count && block.size() < rows_per_block(cells.size()); ++row) {
+      for (std::size_t column = 0; column < cells.size(); ++column)
+        cells[column] = trimmed(records.columns[column][row]);
+      block.add_row(cells);
+    }
+    return block;
+  };
+}
+
+RecordBlocks blocks_of(const Records& records, Session& session) {
+  if (!records.header.empty()) return blocks_in_memory(records);
+  if (std::ranges::count(session.inputs, records.path) == 0) session.inputs.push_back(records.path);
+  const auto reader = std::make_shared<RecordReader>(records.path, open_file(records.path), &session.sources);
+  return [reader, rows = rows_per_block(reader->next(0).header().size())] { return reader->next(rows); };
+}
+
+}  // namespace
+
+void Net::score(const Records& records, const std::vector<std::string>& queries,
+                const std::function<void(Answer)>& on_answer, const Context& context) const {
+  session_->work(context, [&] {
+    std::vector<const syntax::Expr*> parsed;
+    parsed.reserve(queries.size());
+    for (const auto& query : queries)
+      attempt(session_->diagnostics, {}, [&] { parsed.push_back(&session_->expression(query)); });
+    std::vector<Result> results;
+    Session::stage("each record", [&] {
+      results =
+          session_->runner.score(instance_, parsed, session_->file().scope(), blocks_of(records, *session_));
+    });
+    session_->tell();
+    for (auto& result : results) on_callers_stack([&] { on_answer(Answer(std::move(result))); });
+  });
+}
+
+Answer Net::score(const Records& records, const std::string& query, const Context& context) const {
+  Answer found;
+  score(
+      records, {query}, [&](Answer answer) { found = std::move(answer); }, context);
+  return found;
+}
+
+}  // namespace qpn
