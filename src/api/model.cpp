@@ -10,6 +10,7 @@
 #include "api/access.hpp"
 #include "base/context.hpp"
 #include "base/scoped_value.hpp"
+#include "base/stack.hpp"
 #include "base/text.hpp"
 #include "language/value/builtins.hpp"
 #include "read/import/import.hpp"
@@ -137,7 +138,7 @@ void Model::run(const std::function<void(Answer)>& on_answer, const Context& con
   session_->work(context, [&] {
     run_commands(*session_, [&](Result result) {
       session_->tell();
-      if (on_answer) on_answer(Answer(std::move(result)));
+      if (on_answer) on_callers_stack([&] { on_answer(Answer(std::move(result))); });
     });
   });
 }

@@ -11,6 +11,7 @@
 #include "base/context.hpp"
 #include "base/identity.hpp"
 #include "base/output.hpp"
+#include "base/stack.hpp"
 #include "language/value/builtins.hpp"
 #include "read/import/import.hpp"
 #include "syntax/parse.hpp"
@@ -157,7 +158,7 @@ bool Workspace::is_unfinished(const std::string& text) {
 void Workspace::enter(const std::string& text, const std::function<void(Answer)>& on_answer,
                       const Context& context) {
   const Runner::Sink sink = [&](Result result) {
-    if (on_answer) on_answer(Answer(std::move(result)));
+    if (on_answer) on_callers_stack([&] { on_answer(Answer(std::move(result))); });
   };
   state_->call(context, [&] {
     const auto kind = syntax::classify_entry(text);

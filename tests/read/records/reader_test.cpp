@@ -40,8 +40,7 @@ bool fails_with(std::string_view text, std::string_view part) {
 TEST_CASE("a file as people save it reads as a clean one") {
   for (const auto* text : {
            "Dose,Area,\"S[0, 1]\"\n0,EU,1\n2,NA,\n",
-           "\xEF\xBB\xBF"
-           "Dose,Area,S[0,1]\r\n0,EU,1\r\n2,NA,?",
+           "\uFEFFDose,Area,S[0,1]\r\n0,EU,1\r\n2,NA,?",
            "Dose,Area,S[0, 1]\r0,EU,1\r2,NA,NaN\r",
            "sep=;\nDose;Area;S[0, 1]\n0,0;EU;1,0\n2;NA;NA\n;;\n\n",
            "Visits, March\n\n dose \t AREA\ts[0,1]\n0\teu\tTRUE\n\n2\tna\t\n",
