@@ -26,6 +26,7 @@
 
 namespace qpn {
 
+struct Fit;
 class Instance;
 class Net;
 class Session;
@@ -75,6 +76,14 @@ class NetArgument {
   std::shared_ptr<const Value> value_;
 };
 
+struct FitOptions {
+  /// A count that is added to every entry.
+  double prior = 0;
+  /// The number of starts. The first is the net's own tables, and the others are random.
+  std::size_t restarts = 1;
+  std::optional<double> seconds;
+};
+
 /// A cut reduction under way.
 class Stepper {
  public:
@@ -117,6 +126,11 @@ class Net {
   /// one.
   void observe(const std::string& evidence_path) const;
 
+  /// Learns every `cpt` from some records, as `fit NET to RECORDS for tables` does. If it is interrupted
+  /// after its first step, it gives its best so far.
+  [[nodiscard]] Fit fit(const Records& records, const FitOptions& options = {},
+                        const Context& context = {}) const;
+
   /// The Q-factor of Def. 5.10.
   [[nodiscard]] QFactor semantics(const Context& context = {}) const;
   /// That as a family of instruments (App. C.2).
@@ -141,6 +155,13 @@ class Net {
       : session_(std::move(session)), instance_(std::move(instance)) {}
   std::shared_ptr<Session> session_;
   std::shared_ptr<const Instance> instance_;
+};
+
+struct Fit {
+  /// The log-likelihood, with the tables among its extras.
+  Answer answer;
+  /// With the tables found.
+  Net net;
 };
 
 /// What a word stands for.

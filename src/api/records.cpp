@@ -1,4 +1,4 @@
-// Questions about each of many records.
+// Asking a net about each of many records, and fitting it to them.
 
 #include "qpn/records.hpp"
 
@@ -8,6 +8,7 @@
 
 #include "api/access.hpp"
 #include "base/context.hpp"
+#include "query/fit/fit.hpp"
 #include "read/records/cells.hpp"
 #include "read/records/reader.hpp"
 
@@ -45,6 +46,18 @@ RecordBlocks blocks_of(const Records& records, Session& session) {
   return [reader, rows = rows_per_block(reader->next(0).header().size())] { return reader->next(rows); };
 }
 
+/// Makes a net again, with the tables that are in force. One that no declaration gives has its calls
+/// unrolled.
+std::function<InstancePtr(Cpts&)> remaker_of(const InstancePtr& net, Program& program) {
+  if (net->declaration != nullptr)
+    return [net, &program](Cpts& cpts) {
+      return cpts.replace(net->declaration, {}, program.instantiate({net->declaration}, net->arguments, {}));
+    };
+  const auto flat = std::make_shared<const Instance>(
+      make_component(net->title(), net->sequent(), unroll(*net->component), {}));
+  return [flat](Cpts& cpts) { return cpts.replace(flat.get(), {}, flat); };
+}
+
 }  // namespace
 
 void Net::score(const Records& records, const std::vector<std::string>& queries,
@@ -68,6 +81,30 @@ Answer Net::score(const Records& records, const std::string& query, const Contex
   Answer found;
   score(
       records, {query}, [&](Answer answer) { found = std::move(answer); }, context);
+  return found;
+}
+
+Fit Net::fit(const Records& records, const FitOptions& options, const Context& context) const {
+  Fit found{{}, *this};
+  session_->work(context, [&] {
+    if (!(options.prior >= 0) || std::isinf(options.prior))
+      throw Error(Code::value, "a prior is a count that is not negative");
+    Program& program = session_->program;
+    const Evidence evidence = evidence_for(*instance_, blocks_of(records, *session_), session_->diagnostics);
+    const auto remake = remaker_of(instance_, program);
+    auto outcome = fit_tables(
+        remake, evidence, {options.prior, options.restarts, options.seconds, session_->runner.search_seed()},
+        program, session_->engine);
+    const Finishing finishing(outcome.optimum.ending);
+    const Program::Substitution substitution(program, &*outcome.tables);
+    // Without a declaration, nothing can make it again from the tables that were written.
+    const auto learned = remake(*outcome.tables);
+    found.net = Access::net(session_, std::make_shared<const Instance>(learned->component, learned->table));
+    Result result = result_of(outcome.optimum);
+    result.query = records.path;
+    result.net_title = title();
+    found.answer = Answer(std::move(result));
+  });
   return found;
 }
 

@@ -34,6 +34,7 @@ class Runner {
   /// Makes these conditions part of every query form on `net`.
   void set_evidence(InstancePtr net, std::vector<Question::Observation> evidence);
 
+  [[nodiscard]] std::uint64_t search_seed() const { return search_seed_; }
   std::mt19937_64& random() { return random_; }
   /// If set, may run the first so many of a sweep's `count` points, sharing them with other processes.
   std::function<std::size_t(std::size_t count, const Point&, const Sink&)> share_points;

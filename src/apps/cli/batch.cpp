@@ -107,25 +107,37 @@ void Batch::note(Problem problem) {
 }
 
 void Batch::protect_inputs() const {
-  if (!model_ || !is_replaced_by_writing(options_.output)) return;
+  const auto& output = options_.learned.empty() ? options_.output : options_.learned;
+  if (!model_ || !is_replaced_by_writing(output)) return;
   auto inputs = model_->inputs();
   inputs.push_back(options_.evidence);
   inputs.push_back(options_.data);
+  inputs.push_back(options_.fit);
   for (const auto& input : inputs)
-    if (is_same_file(input == "-" ? "/dev/stdin" : input, options_.output))
+    if (is_same_file(input == "-" ? "/dev/stdin" : input, output))
       throw OutputFailed(
-          Error(Code::output,
-                fmt::format("`{}` is an input of this run, so it is not replaced", options_.output))
+          Error(Code::output, fmt::format("`{}` is an input of this run, so it is not replaced", output))
               .hint("write to another file"));
 }
 
+Net Batch::fitted(const Net& net) {
+  const auto [answer, learned] = net.fit({options_.fit}, {.prior = options_.prior}, context);
+  // A table or a picture of the queries' answers has no place for the fit's.
+  if (options_.queries.empty() || options_.format == "text" || options_.format == "json") take(answer);
+  // After an interrupt this throws, so tables that are half learned replace no file.
+  if (!options_.learned.empty()) learned.save(options_.learned, context);
+  return learned;
+}
+
 void Batch::answer(const Model& model) {
-  const bool asks_nothing = options_.queries.empty() && !model.has_commands();
+  const bool fits = !options_.fit.empty();
+  const bool asks_nothing = !fits && options_.queries.empty() && !model.has_commands();
   const bool shows_net = asks_nothing && (model.has_net() || !options_.net.empty());
   if (streams_ && !options_.check && asks_nothing && !shows_net)
     std::fputs("There is nothing to show: the file has no query, and no net without parameters.\n", stderr);
-  if (shows_net || !options_.queries.empty() || !options_.net.empty() || !options_.evidence.empty()) {
-    const auto net = model.net(options_.net, context);
+  if (shows_net || fits || !options_.queries.empty() || !options_.net.empty() || !options_.evidence.empty()) {
+    auto net = model.net(options_.net, context);
+    if (fits && !options_.check) net = fitted(net);
     if (!options_.evidence.empty()) net.observe(options_.evidence);
     if (shows_net) options_.check ? net.check("", context) : take(net.overview(context));
     if (!options_.data.empty() && !options_.check)
@@ -134,7 +146,7 @@ void Batch::answer(const Model& model) {
     for (const auto& query : options_.queries)
       attempt([&] { options_.check ? net.check(query, context) : take(net.query(query, context)); });
   }
-  if (!options_.queries.empty() || asks_nothing) return;
+  if (fits || !options_.queries.empty() || asks_nothing) return;
   if (options_.check) return model.check(context);
   model.run([&](Answer answer) { take(std::move(answer)); }, context);
   // Without this, a file of asserts would seem to have done nothing.

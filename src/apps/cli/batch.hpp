@@ -33,6 +33,7 @@ class Batch {
  private:
   void compute();
   void answer(const Model& model);
+  Net fitted(const Net& net);
   void emit(const Model& model);
   void take(Answer answer);
   void write();

@@ -1,6 +1,7 @@
 #include "apps/cli/options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <utility>
 
 #include "write/render/formats.hpp"
 
@@ -14,6 +15,9 @@ bool is_program(const std::string& stage) {
 
 /// Fills in the format, and refuses combinations that CLI11 cannot express.
 void settle(Options& options) {
+  const auto saved_as = format_of_path(options.output);
+  const bool saves_fit = !options.fit.empty() && (saved_as == "qpn" || saved_as == "bif");
+  if (saves_fit && options.format.empty()) options.format = "text";
   if (options.format.empty()) {
     options.format = format_of_path(options.output);
     if (options.format == "qpn") options.format = is_program(options.emit) ? "text" : "";
@@ -22,13 +26,15 @@ void settle(Options& options) {
                                            extension_of(options.output) + " file; see --format");
     if (options.check) options.format = "text";
   }
+  if (saves_fit) options.learned = std::exchange(options.output, "");
   if (options.output == "-" || options.check) options.output.clear();
   const auto refuse_if = [](bool is_wrong, const std::string& why) {
     if (is_wrong) throw CLI::ValidationError(why);
   };
   const auto& format = options.format;
-  const bool needs_file = options.reformat || options.check || !options.queries.empty() ||
-                          !options.emit.empty() || !options.output.empty() || format != "text";
+  const bool needs_file = options.reformat || options.check || !options.fit.empty() ||
+                          !options.queries.empty() || !options.emit.empty() || !options.output.empty() ||
+                          format != "text";
   refuse_if(options.files.empty() && needs_file, "a FILE is needed");
   refuse_if(options.files.size() > 1 && !options.reformat, "one FILE is enough, except with --fmt");
   refuse_if(options.emit.empty() && format == "dot", "--format dot draws a net, so it needs --emit");
@@ -99,12 +105,19 @@ void define_options(CLI::App& app, Options& options) {
   app.add_option("--data", options.data, "Run the -q queries for each `record` of a CSV file")
       ->type_name("FILE")
       ->needs(query);
+  auto* fit = app.add_option("--fit", options.fit,
+                             "Learn the net's tables from some records; -o saves it as .bif or .qpn")
+                  ->type_name("FILE");
+  app.add_option("--prior", options.prior, "Add this count to every entry that --fit learns")
+      ->type_name("COUNT")
+      ->check(CLI::Range(0.0, 1e100).description(""))
+      ->needs(fit);
   auto* check =
       app.add_flag("--check", options.check, "Check only, without running queries or writing files");
   auto* emit = app.add_option("--emit", options.emit, "Print a stage of the net instead of running queries")
                    ->transform(CLI::IsMember({"net", "normal", "core", "qbn", "steps", "type", "sequent"},
                                              CLI::ignore_case))
-                   ->excludes(query, check);
+                   ->excludes(query, check, fit);
   auto* format = app.add_option("--format", options.format,
                                 "How to write the output; by default as -o's extension says, or as text")
                      ->transform(CLI::IsMember(output_formats(), CLI::ignore_case));
@@ -129,7 +142,7 @@ void define_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1.0, 0x1p60).description(""));
   auto* interactive =
       app.add_flag("-i,--interactive", options.interactive, "Start the REPL, with FILE loaded")
-          ->excludes(query, check, emit, format, output);
+          ->excludes(query, check, emit, format, output, fit);
   auto* reformat = app.add_flag("--fmt", options.reformat, "Lay out each FILE in the canonical way")
                        ->excludes(query, emit, format, output, interactive);
   app.add_flag("--lsp", options.language_server,

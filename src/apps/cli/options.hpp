@@ -23,6 +23,10 @@ struct Options {
   std::string noise;
   std::string evidence;
   std::string data;
+  std::string fit;
+  double prior = 0;
+  /// What `-o` gives if it names a file for the net that `--fit` finds.
+  std::string learned;
   bool check = false;
   bool explain = false;
   bool interactive = false;

@@ -84,6 +84,19 @@ class Fitting(CommandTest):
         )
         self.assert_near(bias["values"], [4 / 7])
 
+    def test_a_learned_network_is_saved_with_its_likelihood(self):
+        self.write("data.csv", "id,A,B,C\n1,0,0,1\n2,1,,1\n3,1,1,0\n4,0,1,\n5,0,0,0\n")
+        model = self.write("chain.qpn", CHAIN)
+        report = self.report(model, "--fit", "data.csv", "--prior", "1", "-q", "P(A = 1)")
+        self.assert_near(report["results"][1]["values"], [3 / 7])
+        self.assertIn("`id`", report["diagnostics"][0]["message"])
+        likelihood = "logP(A=0, B=0, C=1) + logP(A=1, C=1) + logP(A=1, B=1, C=0) + logP(A=0, B=1) + logP(A=0, B=0, C=0)"
+        for name in ("learned.bif", "learned.qpn"):
+            self.qpnc(model, "--fit", "data.csv", "--prior", "1", "-o", name)
+            self.assert_near(self.report(name, "-q", likelihood)["results"][0]["values"], report["results"][0]["values"])
+        self.qpnc(model, "--fit", "data.csv", "-o", "data.csv", status=1)
+        self.assertTrue((self.folder / "data.csv").read_text().startswith("id,"))
+
     def test_standard_errors_follow_the_binomial(self):
         (found,) = self.fit(
             "X,Y,Z,count\n1,,,30\n0,,,70\n,1,,3\n,0,,9999997\n,,0,50\n",
