@@ -166,6 +166,7 @@ class AffineSubject : public Subject {
 
   std::vector<Value> record(std::vector<Functional> functionals) {
     std::vector<bool> is_fixed;
+    is_fixed.reserve(functionals.size());
     for (const auto& functional : functionals) is_fixed.push_back(functional.terms.empty());
     std::vector<Value> values;
     for (const auto& term : tape_->record(std::make_unique<FunctionalBlock>(

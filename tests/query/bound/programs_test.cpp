@@ -84,6 +84,16 @@ TEST_CASE("bounds are above their optima, and within 1e-6") {
   }
 }
 
+// Its moment matrix has over 20 rows, which the solver stores in another way, and its optimum is degenerate.
+TEST_CASE("I3322 at level 2 has its published bound") {
+  const double bound = values_of(program_of(R"(
+    bound N : sum([[[1, 1, 1], [1, 1, -1], [1, -1, 0]][x, y] * p(0, 0, x, y) for x in 0..3 for y in 0..3])
+      - P(A = 0 | X = 0, Y = 0) - 2 * P(B = 0 | X = 0, Y = 0) - P(B = 0 | X = 0, Y = 1)
+      for net N : |- (X -o A) * (Y -o B) where X, Y : 0..3 with level = 2;)"))[0];
+  CHECK(bound >= 0.25093971);
+  CHECK(bound <= 0.25094072);
+}
+
 TEST_CASE("bounds over polytopes are exact where no number is rounded") {
   for (const auto& known : std::vector<Known>{
            {"N : S() for classical net BELL", 2},

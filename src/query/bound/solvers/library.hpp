@@ -16,8 +16,10 @@ class SolverLibrary {
 };
 
 /// In a struct with the member `library`, declares the library's function `name` as a member.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name that is declared.
 #define QPN_SOLVER_FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(#name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Tells the caller's context what share of a bound is done. Throws if it asks to stop.
 void report_progress(double share);

@@ -164,8 +164,8 @@ class Refinement {
 
 std::optional<SemidefiniteSolution> refine(const SemidefiniteProgram& program,
                                            const SemidefiniteSolution& rough) {
-  // The new matrices are dense, and an iteration takes about this many multiplications: a second's work.
-  constexpr double most_work = 4e9;
+  // The new matrices are dense, and an iteration takes about this many multiplications: a few seconds' work.
+  constexpr double most_work = 1e10;
   const auto variables = static_cast<double>(program.gains.size());
   double work = 0;
   for (const double size : program.sizes) work += variables * size * size * (variables / 2 + 4 * size);

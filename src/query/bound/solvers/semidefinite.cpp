@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "base/interrupt.hpp"
+#include "query/bound/solvers/dsdp_status.hpp"
 #include "query/bound/solvers/library.hpp"
 
 // DSDP prints its errors to standard output through these two. Programs export ours, which take their place.
@@ -119,7 +120,9 @@ class DsdpProblem {
       if (auto& x = solution_.dual[block]; x.size() > 1)
         note(dsdp().SDPConeSetXArray(cone_, numbers_[block], static_cast<int>(program_.sizes[block]),
                                      x.data(), static_cast<int>(x.size())));
-    for (const auto step : {dsdp().DSDPSetup, dsdp().DSDPSolve, dsdp().DSDPComputeX})
+    if (!failed_) note(dsdp().DSDPSetup(solver));
+    guard_inversions(dsdp().library);
+    for (const auto step : {dsdp().DSDPSolve, dsdp().DSDPComputeX})
       if (!failed_ && !stop) note(step(solver));
     if (stop) std::rethrow_exception(stop);
     if (!failed_) read_solution();
