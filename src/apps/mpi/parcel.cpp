@@ -139,9 +139,9 @@ class Parcel {
     (*this)(name, content, heading);
   }
   void carry(Result& result) {
-    // Only pictures need the net, and a team streams no samples.
+    // Only pictures need the net. The points of a sweep stream no samples, and score no file of records.
     auto& [layout, names, target_count, values, assignments, assignment_count, stream, heading, qubits,
-           log_evidence, extras, account, query, span, net_title, net, sequent, sweep] = result;
+           log_evidence, extras, account, query, span, net_title, net, sequent, records, sweep] = result;
     (*this)(layout, names, target_count, values, assignments, assignment_count, heading, qubits, log_evidence,
             extras, account, query, span, net_title, sequent, sweep);
   }
