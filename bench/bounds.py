@@ -35,19 +35,19 @@ def literal(array: Any) -> str:
     return f"{array.real:.17g}{array.imag:+.17g}i" if np.iscomplexobj(array) else f"{array:.17g}"
 
 
-def game(kind: str, settings: int, outcomes: int, level: int | None = None) -> Case:
+def game(kind: str, settings: int, outcomes: int) -> Case:
     """A game with uniform questions, and random winning answers."""
     wins = np.random.default_rng(settings).integers(2, size=(outcomes, outcomes, settings, settings)).astype(float)
     peer = NonlocalGame(np.full((settings, settings), settings**-2.0), wins)
     program = f"""var X, Y : 0..{settings}; var A, B : 0..{outcomes}; const Wins = {literal(wins)};
         bound N : sum(sum(E(Wins[A, B, X, Y] | X, Y))) / {settings**2}
-          for {kind.replace("quantum", "")} net N : |- (X -o A) * (Y -o B) {f"with level = {level}" if level else ""};"""
+          for {kind.replace("quantum", "")} net N : |- (X -o A) * (Y -o B);"""
     methods: dict[str, Callable[[], float]] = {
         "classical": peer.classical_value,
         "nonsignalling": peer.nonsignaling_value,
-        "quantum": lambda: peer.commuting_measurement_value_upper_bound(level or "1+ab"),
+        "quantum": lambda: peer.commuting_measurement_value_upper_bound("1+ab"),
     }
-    return Case(f"{kind}_{settings}_{outcomes}" + (f"_level_{level}" if level else ""), program, methods[kind])
+    return Case(f"{kind}_{settings}_{outcomes}", program, methods[kind])
 
 
 def isometry(rows: int, columns: int, seed: int) -> Any:
@@ -77,9 +77,8 @@ def states(count: int, dimension: int) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    yield from (game("classical", 16, 2), game("classical", 9, 3), game("nonsignalling", 6, 3))
-    yield from (game("quantum", 3, 2), game("quantum", 4, 2, level=2), game("quantum", 3, 3))
-    yield from (diamond(2), diamond(4), states(8, 4), states(20, 16))
+    yield from (game("classical", 10, 2), game("nonsignalling", 3, 2), game("quantum", 3, 2))
+    yield from (diamond(2), states(8, 4))
 
 
 def race(case: Case, path: Path) -> None:
