@@ -16,7 +16,7 @@ double character_width(char32_t code, Text::Font font) {
   if (among(U"⊗⅋⊸mwMW@%")) return 0.92;
   if (among(U" .,:;'|!ijl")) return 0.32;
   if (among(U"=+<>#&")) return 0.84;
-  if (code >= '0' && code <= '9') return 0.64;
+  if (code >= '0' && code <= '9') return 0.68;
   if (among(U"()[]frt-")) return 0.41;
   return letters * (code >= 'A' && code <= 'Z' ? 0.72 : 0.58);
 }
