@@ -152,7 +152,8 @@ bool Recorder::is_impossible(Signal signal) {
   spend(circuit.steps.size() / 8);
   for (auto step = circuit.steps.rbegin(); step != circuit.steps.rend(); ++step) {
     if (step->result == 0 || !values.contains(step->result)) continue;
-    if (step->kind != Kind::conjunction && step->kind != Kind::parity) {
+    // An intervention can give a copy any value.
+    if ((step->kind != Kind::conjunction && step->kind != Kind::parity) || step->right == always) {
       outcomes.push_back(step->result);
       continue;
     }

@@ -53,6 +53,7 @@ class Programs(CommandTest):
 
     def test_each_mistake_gives_one_helpful_error(self):
         introduction, *cases = (PROGRAMS / "mistakes.txt").read_text().split("\n== ")
+        self.write("circuit.qasm", "qreg q[1];")
         for case in cases:
             heading, body = case.split("\n", 1)
             with self.subTest(heading):
