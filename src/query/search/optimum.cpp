@@ -43,13 +43,16 @@ std::string first_line(const Optimum& optimum) {
 Result result_of(const Optimum& optimum) {
   auto result = plain_result(optimum.value, optimum.kind == "fit" ? "log_likelihood" : optimum.kind);
   result.account = first_line(optimum);
+  // The last digits of a solution are rounding, but it would take them all to find an optimum's value again.
+  const int digits = optimum.kind == "solution" ? 12 : 0;
   Extra at = extra_of("at", optimum.unknowns);
   Extra::Parts errors;
   std::span<const std::optional<double>> unshown = optimum.errors;
   for (auto& unknown : std::get<Extra::Parts>(at.content).all) {
     const Value found = std::get<Value>(unknown.content);
     const auto* box = found.object<Instance>();
-    std::string text = box != nullptr ? declaration_of(*box) : unknown.name + " = " + full_text(found, 0);
+    std::string text =
+        box != nullptr ? declaration_of(*box) : unknown.name + " = " + full_text(found, digits);
     if (box != nullptr)
       unknown.content = text;
     else if (optimum.kind == "fit")
