@@ -8,7 +8,7 @@
 from ._convert import from_pyagrum, from_qiskit, from_stim
 from ._function import Function
 from ._matrices import Builder, QFactor
-from ._model import Model, Net, load, parse
+from ._model import Fit, Model, Net, load, parse
 from ._notebook import load_ipython_extension, workspace
 from ._problems import Diagnostic, Error, ModelWarning, Place
 from ._result import Result
@@ -17,6 +17,7 @@ __all__ = [
     "Builder",
     "Diagnostic",
     "Error",
+    "Fit",
     "Function",
     "Model",
     "ModelWarning",

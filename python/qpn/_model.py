@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
 from . import _core
 from ._problems import Error
+from ._records import records_of
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
     from ._function import Function
     from ._matrices import QFactor
+    from ._records import Table
 
     Argument: TypeAlias = "ArrayLike | str | Net | Result | Sequence[Argument]"
 
@@ -63,9 +65,20 @@ class Net:
         """Its type."""
         return self._net.sequent(sys.maxsize)
 
-    def query(self, expression: str) -> Result:
-        """Answers a query, such as `P(A | B = 1)`. It releases the GIL, and Ctrl-C stops it."""
-        return Result(self._net.query(text_of(expression, "a query")))
+    def query(self, expression: str, data: Table | None = None) -> Result:
+        """Answers a query, such as `P(A | B = 1)`. It releases the GIL, and Ctrl-C stops it.
+
+        With `data`, a DataFrame, a dict of arrays or a path, a query such as `P(A | record)` is answered for each
+        record, and the records are the result's first axis.
+        """
+        if data is None:
+            return Result(self._net.query(text_of(expression, "a query")))
+        return Result(self._net.score(records_of(data), text_of(expression, "a query")), by_record=True)
+
+    def fit(self, data: Table, prior: float = 0, restarts: int = 1) -> Fit:
+        """Learns every `cpt` from some records, by counting or EM. `prior` is a count that is added to every entry."""
+        net, answer = self._net.fit(records_of(data), prior, restarts)
+        return Fit(Net(net), Result(answer))
 
     def explain(self, expression: str) -> str:
         """Says how a query would be answered, and at what cost, without running it."""
@@ -93,6 +106,13 @@ class Net:
             return self.emit("qbn", "svg")
         except Error:
             return None
+
+
+class Fit(NamedTuple):
+    """The net with the tables found, and a result whose value is the log-likelihood."""
+
+    net: Net
+    result: Result
 
 
 class Model:

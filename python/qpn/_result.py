@@ -45,8 +45,8 @@ class Result:
     of labels each, and `map` its probabilities. `float(result)` is a lone number.
     """
 
-    def __init__(self, answer: _core.Answer) -> None:
-        self._answer = answer
+    def __init__(self, answer: _core.Answer, by_record: bool = False) -> None:
+        self._answer, self._by_record = answer, by_record
 
     @property
     def kind(self) -> str:
@@ -98,10 +98,10 @@ class Result:
         return self._answer.positions().reshape(self._answer.assignment_count(), len(self._variables))
 
     @property
-    def assignments(self) -> list[dict[str, Label]]:
-        """Each sample, or each assignment of `map`, with the best first."""
-        names, labels = self.names, self.labels
-        return [{name: labels[i][row[i]] for i, name in enumerate(names)} for row in self.positions.tolist()]
+    def assignments(self) -> list[dict[str, Label | None]]:
+        """Each sample, or each assignment of `map`, with the best first. An impossible record has None for labels."""
+        names = self.names
+        return [dict(zip(names, row, strict=True)) for row in self._labelled_positions().tolist()]
 
     @property
     def values(self) -> NDArray[Any]:
@@ -109,6 +109,8 @@ class Result:
         if self.kind == "samples":
             return self._labelled_positions()
         shape = self._answer.shape()
+        if self._by_record and self.kind == "marginals":
+            shape = [-1, sum(map(len, self.labels))]
         if self._answer.is_array():
             return self._answer.numbers().reshape(shape)
         items = np.empty(math.prod(shape), object)
@@ -122,6 +124,9 @@ class Result:
         rows = np.empty(positions.shape, object if has_words else np.int64)
         for column, labels in enumerate(self.labels):
             rows[:, column] = np.array(labels, rows.dtype)[positions[:, column]]
+        if self._by_record and np.isnan(self._answer.numbers()).any():
+            rows = rows.astype(object)
+            rows[np.isnan(self._answer.numbers())] = None
         return rows
 
     def log(self, row: int = 0) -> float:
@@ -144,8 +149,10 @@ class Result:
     def _marginals(self) -> dict[str, NDArray[np.float64]]:
         if self.kind != "marginals":
             return {}
-        numbers, ends = self._answer.numbers(), itertools.accumulate(len(texts) for _, texts in self._variables)
-        return {name: numbers[end - len(texts) : end] for (name, texts), end in zip(self._variables, ends, strict=True)}
+        numbers, ends = self.values, itertools.accumulate(len(texts) for _, texts in self._variables)
+        return {
+            name: numbers[..., end - len(texts) : end] for (name, texts), end in zip(self._variables, ends, strict=True)
+        }
 
     def __getitem__(self, key: Any) -> Any:
         """Indexes the array. A name gives its marginal, its column of samples, or its label in the best assignment."""
@@ -156,7 +163,7 @@ class Result:
         if self.kind == "table" or key not in self.names:
             raise KeyError(key)
         column = self._labelled_positions()[:, self.names.index(key)]
-        return column if self.kind == "samples" else column.tolist()[0]
+        return column if self.kind == "samples" or self._by_record else column.tolist()[0]
 
     def _axes(self) -> dict[str, list[Label]]:
         """Of a table, with an axis for each name, and then for the places in a list or a matrix."""
@@ -175,6 +182,8 @@ class Result:
         if self.kind == "marginals":
             pairs = [(name, label) for name, labels in zip(self.names, self.labels, strict=True) for label in labels]
             index = pandas.MultiIndex.from_tuples(pairs, names=["name", "label"])
+            if self._by_record:
+                return pandas.DataFrame(self.values, columns=index, copy=True)
             return pandas.Series(self.values, index, name=self.query, copy=True)
         if self.kind != "table":
             frame = pandas.DataFrame(self._labelled_positions(), columns=list(self.names)).infer_objects()
@@ -195,10 +204,9 @@ class Result:
             axes = self._axes()
             return xarray.DataArray(self.values, axes, list(axes), name=self.query)
         if self.kind == "marginals":
-            pairs = zip(self.names, self.labels, strict=True)
-            return xarray.Dataset(
-                {f"P({name})": xarray.DataArray(self[name], [(name, list(own))]) for name, own in pairs}
-            )
+            outer = ["record"] if self._by_record else []
+            tables = {f"P({name})": ([*outer, name], self[name]) for name in self.names}
+            return xarray.Dataset(tables, dict(zip(self.names, map(list, self.labels), strict=True)))
         return xarray.Dataset.from_dataframe(self.to_pandas())
 
     def formatted(self, format: str) -> bytes:
@@ -224,6 +232,8 @@ class Result:
             lines = [("th", (*self.names, self.query)), *(("td", row) for row in rows)]
             cells = ("".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in line) for tag, line in lines)
             shown = "<table>" + "".join(f"<tr>{line}</tr>" for line in cells) + "</table>"
-        has_chart = self._is_short() and self.kind in ("table", "marginals") and self.values.size > 1
+        has_chart = (
+            self._is_short() and self.kind in ("table", "marginals") and not self._by_record and self.values.size > 1
+        )
         picture = chart([self._answer]) if has_chart else ""
         return f'<div style="display: flex; flex-wrap: wrap; gap: 2em; align-items: start">{shown}{picture}</div>'

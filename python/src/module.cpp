@@ -136,6 +136,11 @@ void bind_models(nb::module_& module) {
         return released([&](auto&) { return NetArgument::array(shape, {numbers.data(), numbers.size()}); });
       });
 
+  nb::class_<Records>(module, "Records")
+      .def("__init__", [](Records* self, const Path& path, Texts header, std::vector<Texts> columns) {
+        new (self) Records{path, std::move(header), std::move(columns)};
+      });
+
   nb::class_<Net>(module, "Net")
       .def("title", [](const Net& self) { return text(self.title()); })
       .def("sequent", [](const Net& self, std::size_t longest) { return text(self.sequent(longest)); })
@@ -158,6 +163,16 @@ void bind_models(nb::module_& module) {
            [](const Net& self, Text stage, Text format) {
              return text(released([&](auto& context) { return self.emit(stage, format, context); }));
            })
+      .def("score",
+           [](const Net& self, const Records& records, Text query) {
+             return released([&](const Context& context) { return self.score(records, query, context); });
+           })
+      .def(
+          "fit",
+          [](const Net& self, const Records& records, double prior, std::size_t restarts) {
+            auto fit = released([&](auto& context) { return self.fit(records, {prior, restarts}, context); });
+            return std::pair(std::move(fit.net), std::move(fit.answer));
+          })
       .def("save", [](const Net& self, const Path& path) {
         released([&](auto& context) { self.save(path, context); });
       });
