@@ -67,7 +67,8 @@ default_route() {
   fi
 }
 
-# Puts the toolchain of QPN_ROUTE, or else of the first route that this machine has, in the environment.
+# Puts the toolchain of QPN_ROUTE, or else of the first route that this machine has, in the environment. On Debian,
+# QPN_CLANG=ON takes Clang for g++.
 use_toolchain() {
   case ${QPN_ROUTE:-$(default_route)} in
     conda)
@@ -90,11 +91,16 @@ use_toolchain() {
     *) fail "QPN_ROUTE is '$QPN_ROUTE', and must be 'conda' or 'debian'." ;;
   esac
   export PATH=$toolchain/bin:$PATH CXX=$toolchain/bin/g++
+  if [[ ${QPN_CLANG:-OFF} == ON ]]; then
+    [[ $toolchain == /usr ]] || fail "QPN_CLANG=ON needs QPN_ROUTE=debian."
+    debian_install clang libclang-rt-14-dev
+    export CXX=/usr/bin/clang++
+  fi
 }
 
 # configure PRESET prepares build/PRESET. It starts afresh if the toolchain or QPN_WERROR has changed.
 configure() {
-  local stamp=$root/build/$1/toolchain.txt wanted="$root $toolchain ${QPN_WERROR:-OFF}"
+  local stamp=$root/build/$1/toolchain.txt wanted="$root $CXX ${QPN_WERROR:-OFF}"
   [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]] || return 0
   cmake -S "$root" --preset "$1" --fresh "-DQPN_WERROR=${QPN_WERROR:-OFF}" >&2 </dev/null || exit
   echo "$wanted" >"$stamp"
