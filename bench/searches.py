@@ -57,7 +57,9 @@ CASES = {
 def measure(name: str, path: Path) -> None:
     run = best_run([str(path), "--format", "json"])
     found = json.loads(run.output)["results"][0]
-    print(f"{name:32}{run.seconds:8.3f} s{found['values'][0]:18.10g}{found['reached']:6} of {found['starts']}", flush=True)
+    print(
+        f"{name:32}{run.seconds:8.3f} s{found['values'][0]:18.10g}{found['reached']:6} of {found['starts']}", flush=True
+    )
 
 
 if __name__ == "__main__":

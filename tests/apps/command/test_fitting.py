@@ -24,14 +24,20 @@ def em(records, prior):
         counts = [[[prior, prior] for _ in table] for table in tables]
         total = 0
         for record, count in records.items():
-            fits = [w for w in itertools.product((0, 1), repeat=3) if all(c in ("", v) for c, v in zip(record, w, strict=True))]
+            fits = [
+                w
+                for w in itertools.product((0, 1), repeat=3)
+                if all(c in ("", v) for c, v in zip(record, w, strict=True))
+            ]
             weights = [tables[0][0][a] * tables[1][a][b] * tables[2][b][c] for a, b, c in fits]
             total += count * math.log(sum(weights))
             for (a, b, c), weight in zip(fits, weights, strict=True):
                 for k, (row, outcome) in enumerate([(0, a), (a, b), (b, c)]):
                     counts[k][row][outcome] += count * weight / sum(weights)
         before, tables = tables, [[[n / sum(row) for n in row] for row in table] for table in counts]
-        if all(abs(x[0] - y[0]) < 1e-11 for x, y in zip(sum(before, []), sum(tables, []), strict=True)):
+        if all(
+            abs(x[0] - y[0]) < 1e-11 for x, y in zip(itertools.chain(*before), itertools.chain(*tables), strict=True)
+        ):
             break
     return total, tables
 
@@ -93,7 +99,9 @@ class Fitting(CommandTest):
         likelihood = "logP(A=0, B=0, C=1) + logP(A=1, C=1) + logP(A=1, B=1, C=0) + logP(A=0, B=1) + logP(A=0, B=0, C=0)"
         for name in ("learned.bif", "learned.qpn"):
             self.qpnc(model, "--fit", "data.csv", "--prior", "1", "-o", name)
-            self.assert_near(self.report(name, "-q", likelihood)["results"][0]["values"], report["results"][0]["values"])
+            self.assert_near(
+                self.report(name, "-q", likelihood)["results"][0]["values"], report["results"][0]["values"]
+            )
         self.qpnc(model, "--fit", "data.csv", "-o", "data.csv", status=1)
         self.assertTrue((self.folder / "data.csv").read_text().startswith("id,"))
 
@@ -120,7 +128,11 @@ class Fitting(CommandTest):
         self.assertAlmostEqual(found["errors"]["r"], math.sqrt(0.4 * 0.6 / 200), delta=1e-5)
 
     def test_a_column_may_be_an_argument(self):
-        rows = [f"{t},{m},{1000 * (math.sin(0.35 * t) if m else math.cos(0.35 * t)) ** 2}" for t in (0.5, 1, 2.5) for m in (0, 1)]
+        rows = [
+            f"{t},{m},{1000 * (math.sin(0.35 * t) if m else math.cos(0.35 * t)) ** 2}"
+            for t in (0.5, 1, 2.5)
+            for m in (0, 1)
+        ]
         (found,) = self.fit(
             "Delay,M,count\n" + "\n".join(rows),
             """var M : bit;

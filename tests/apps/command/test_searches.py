@@ -80,7 +80,9 @@ class Searches(CommandTest):
         )
         for result, wanted in zip(found, [2e-12, 18 * math.log(10), 2e-11, 2e-20], strict=True):
             self.assertAlmostEqual(next(iter(result["at"].values())) / wanted, 1, delta=1e-6)
-        self.assertIn("no solution", self.error("solve flip(exp(-L)) : P(X = 1) == 2 * exp(-L) for L in [1, 300];")["message"])
+        self.assertIn(
+            "no solution", self.error("solve flip(exp(-L)) : P(X = 1) == 2 * exp(-L) for L in [1, 300];")["message"]
+        )
 
     def test_a_minimum_of_zero_has_a_value(self):
         for found in self.results(
@@ -97,7 +99,7 @@ class Searches(CommandTest):
             "minimize turned(1) : sum([(W[i, j] - i + 2 * j)^2 for i in 0..2 for j in 0..3]) + 1"
             " for W = [[0, 0, 0], [0, 0, 0]] with restarts = 1;"
         )
-        for got, wanted in zip(sum(found["at"]["W"], []), [0, -2, -4, 1, -1, -3], strict=True):
+        for got, wanted in zip([w for row in found["at"]["W"] for w in row], [0, -2, -4, 1, -1, -3], strict=True):
             self.assertAlmostEqual(got, wanted, delta=1e-6)
 
     def test_an_unknown_without_a_gradient_is_still_searched(self):
@@ -155,10 +157,18 @@ class Searches(CommandTest):
         for text, code, phrase in [
             ("maximize turned(θ) : θ + P(M = 1) for θ = 0 with restarts = 1;", "value", "grows without bound"),
             ("minimize turned(θ) : logP(M = 1) for θ = 1 in [0, 2] with restarts = 1;", "value", "falls without bound"),
-            ("maximize turned(θ) : θ for θ = 0 given P(M = 1) >= 2 with restarts = 1;", "value", "meets the constraints"),
+            (
+                "maximize turned(θ) : θ for θ = 0 given P(M = 1) >= 2 with restarts = 1;",
+                "value",
+                "meets the constraints",
+            ),
             ("maximize turned(θ) : θ for θ = 0 given P(M) <= [1, 1, 1];", "value", "this compares"),
             ("maximize turned(θ) : θ for θ = 0 given θ <= 1i;", "value", "only real numbers are ordered"),
-            ("maximize turned(θ) : θ for θ = 0 given P(M = 1) >= 2 with seconds = 0, restarts = 1e9;", "value", "time ended"),
+            (
+                "maximize turned(θ) : θ for θ = 0 given P(M = 1) >= 2 with seconds = 0, restarts = 1e9;",
+                "value",
+                "time ended",
+            ),
             ("maximize turned(θ) : θ for θ = 0 with restart = 2;", "unbound", "no option `restart`"),
             ("maximize turned(θ) : θ for θ = 0 with restarts = 0;", "value", ""),
             ("maximize turned(θ) : θ for θ = 0, θ = 1;", "duplicate", "twice"),
