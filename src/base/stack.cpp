@@ -72,23 +72,23 @@ class Fiber {
     }
   }
 
-  void change_sides() {
-    auto& from = is_on_deep_side ? deep_ : own_;
-    auto& to = is_on_deep_side ? own_ : deep_;
+  [[gnu::noinline]] void change_sides() {
+    Side* const volatile from = is_on_deep_side ? &deep_ : &own_;
+    Side* const volatile to = is_on_deep_side ? &own_ : &deep_;
     is_on_deep_side = !is_on_deep_side;
     void* saved = nullptr;
     // Not `swapcontext`, about which the sanitizer prints a warning.
     volatile bool has_left = false;
-    getcontext(&from.context);
+    getcontext(&from->context);
     if (!has_left) {
       has_left = true;
-      to.context.uc_sigmask = from.context.uc_sigmask;
+      to->context.uc_sigmask = from->context.uc_sigmask;
       if (__sanitizer_start_switch_fiber != nullptr)
-        __sanitizer_start_switch_fiber(&saved, to.bottom, to.size);
-      setcontext(&to.context);
+        __sanitizer_start_switch_fiber(&saved, to->bottom, to->size);
+      setcontext(&to->context);
     }
     if (__sanitizer_finish_switch_fiber != nullptr)
-      __sanitizer_finish_switch_fiber(saved, &to.bottom, &to.size);
+      __sanitizer_finish_switch_fiber(saved, &to->bottom, &to->size);
   }
 
   void* memory_;

@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "base/limits.hpp"
 #include "engine/marginals.hpp"
@@ -98,7 +99,7 @@ ParityNetwork StabilizerMethod::network(std::vector<Wire> open) const {
 
 std::optional<ParityTable> StabilizerMethod::table(const std::vector<Wire>& open, tensor::Task task,
                                                    double repeats) {
-  if (open.size() >= std::bit_width(limits::table)) return std::nullopt;
+  if (std::cmp_greater_equal(open.size(), std::bit_width(limits::table))) return std::nullopt;
   if (!part_.rotations().empty()) return table_with_rotations(open, task, repeats);
   // A sweep holds two tables of doubles. Asking the system for its memory takes longer than a small one.
   constexpr std::size_t always_fits = 20;
