@@ -110,7 +110,7 @@ void define_options(CLI::App& app, Options& options) {
                   ->type_name("FILE");
   app.add_option("--prior", options.prior, "Add this count to every entry that --fit learns")
       ->type_name("COUNT")
-      ->check(CLI::Range(0.0, 1e100).description(""))
+      ->check(CLI::Range(0.0, 1e15).description(""))
       ->needs(fit);
   auto* check =
       app.add_flag("--check", options.check, "Check only, without running queries or writing files");

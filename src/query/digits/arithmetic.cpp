@@ -8,6 +8,7 @@
 #include "language/value/work.hpp"
 #include "query/digits/components.hpp"
 #include "query/digits/refine.hpp"
+#include "query/digits/rounding.hpp"
 #include "query/forms.hpp"
 
 namespace qpn {
@@ -226,6 +227,20 @@ std::vector<Approximation> with_errors(Replay& replay) {
   return numbers;
 }
 
+/// Adds the rounding of the expression's own arithmetic, which in `1 - (1 - P(...))^n` is all that matters.
+void add_own_rounding(Replay& replay, std::vector<Approximation>& numbers) {
+  for (const int direction : rounding_directions) {
+    const ScopedRounding rounding(direction);
+    const auto rounded = replay.moved(0, 1);
+    for (std::size_t at = 0; rounded && at < numbers.size(); ++at) {
+      const double error = moved_by_rounding(numbers[at].value.mantissa, (*rounded)[at]);
+      if (error <= to_double(numbers[at].error)) continue;
+      numbers[at].error = {error};
+      numbers[at].terms = {std::max(to_double(numbers[at].terms), error / double_rounding)};
+    }
+  }
+}
+
 }  // namespace
 
 Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) {
@@ -236,6 +251,7 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
     if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding())
       throw too_large_to_refine();
     std::vector<Approximation> numbers = with_errors(replay);
+    add_own_rounding(replay, numbers);
     const auto lacks_digits = [](const Approximation& number) {
       return !is_precise(number.value, number.error);
     };

@@ -5,6 +5,7 @@
 #include "engine/precision/errors.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
+#include "query/digits/rounding.hpp"
 
 namespace qpn {
 
@@ -82,6 +83,16 @@ bool TracedFunction::has_six_digits() {
   if (run(trace_, point_, Replay::shaken) != Verdict::holds) return false;
   std::vector<Complex> shaken;
   trace_.tape->read_outputs(shaken);
+  for (const int direction : rounding_directions) {
+    const ScopedRounding rounding(direction);
+    std::vector<Complex> rounded;
+    if (run(trace_, point_, Replay::shaken) != Verdict::holds) return false;
+    trace_.tape->read_outputs(rounded);
+    const auto is_kept = [](Complex value, Complex moved) {
+      return is_precise(std::abs(value), std::abs(moved - value));
+    };
+    if (!std::ranges::equal(shaken, rounded, is_kept)) return false;
+  }
   // One draw may move a number far less than rounding could.
   constexpr double margin = 16;
   return std::ranges::equal(numbers_, shaken, [](Complex value, Complex moved) {
