@@ -27,7 +27,7 @@ class ScopedRounding {
 /// counts as none.
 inline double moved_by_rounding(double value, double rounded) {
   const double moved = std::abs(rounded - value);
-  return moved <= 1e-7 || moved <= 1e-3 * std::abs(value) ? moved : 0;
+  return moved <= 1e-4 || moved <= 1e-3 * std::abs(value) ? moved : 0;
 }
 
 }  // namespace qpn
