@@ -133,6 +133,8 @@ def test_threads_share_a_model_or_have_their_own(root, chsh):
 
 
 def test_ctrl_c_stops_a_query_and_keeps_the_model(chsh):
+    # A shell starts a background job with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread runs only because the query has released the GIL.
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
