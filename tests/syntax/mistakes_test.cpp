@@ -6,6 +6,7 @@
 
 #include "base/limits.hpp"
 #include "base/loader.hpp"
+#include "base/stack.hpp"
 #include "parsed.hpp"
 #include "syntax/tokens.hpp"
 
@@ -75,18 +76,21 @@ TEST_CASE("a broken declaration keeps its names and its good statements") {
 }
 
 TEST_CASE("nesting of every kind has a limit") {
-  check_limit("const a = ", "(", ")", ";");
-  check_limit("const a = ", "[", "]", ";");
-  check_limit("const a = ", "f(", ")", ";");
-  check_limit("const a = ", "-", "", ";");
-  check_limit("const a = ", "2^", "", ";");
-  check_limit("const a = ", "", "[0]", ";");
-  check_limit("const a = ", "if c then ", " else 1", ";");
-  check_limit("const a = ", "1 + if c then 1 else ", "", ";");
-  check_limit("const a = ", "match x { _ => ", "}", ";");
-  check_limit("net n : |- ", "(", ")", "{}");
-  check_limit("net n : |- {", "if c {", "}", "}");
-  check_limit("for i in l {", "for i in l {", "}", "}");
+  // The library's entry points parse on this stack.
+  on_deep_stack([] {
+    check_limit("const a = ", "(", ")", ";");
+    check_limit("const a = ", "[", "]", ";");
+    check_limit("const a = ", "f(", ")", ";");
+    check_limit("const a = ", "-", "", ";");
+    check_limit("const a = ", "2^", "", ";");
+    check_limit("const a = ", "", "[0]", ";");
+    check_limit("const a = ", "if c then ", " else 1", ";");
+    check_limit("const a = ", "1 + if c then 1 else ", "", ";");
+    check_limit("const a = ", "match x { _ => ", "}", ";");
+    check_limit("net n : |- ", "(", ")", "{}");
+    check_limit("net n : |- {", "if c {", "}", "}");
+    check_limit("for i in l {", "for i in l {", "}", "}");
+  });
 }
 
 TEST_CASE("losing one token breaks no more than its surroundings") {

@@ -241,6 +241,18 @@ void add_own_rounding(Replay& replay, std::vector<Approximation>& numbers) {
   }
 }
 
+/// A function gives 0 for what is within rounding of it, as `log(1 - 1e-20)` is, however that is rounded.
+void look_into_zeros(Subject& subject, const Expr& expr, const Scope& scope, const Value& value,
+                     std::vector<Approximation>& numbers) {
+  if (value.number() == nullptr || *value.number() != 0.0 || !subject.has_faint_tables()) return;
+  constexpr double seconds = 1;
+  std::vector<BigFloat> parts;
+  std::vector<bool> known;
+  Work::reset();
+  BigArithmetic(subject, scope, 0, seconds).append(expr, value, parts, known);
+  if (known[0] && !parts[0].is_zero()) numbers[0].error = numbers[0].terms = to_weight(magnitude(parts[0]));
+}
+
 }  // namespace
 
 Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) {
@@ -252,6 +264,7 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
       throw too_large_to_refine();
     std::vector<Approximation> numbers = with_errors(replay);
     add_own_rounding(replay, numbers);
+    look_into_zeros(subject, expr, scope, replay.value, numbers);
     const auto lacks_digits = [](const Approximation& number) {
       return !is_precise(number.value, number.error);
     };

@@ -3,6 +3,7 @@
 #include <bit>
 #include <span>
 
+#include "base/stack.hpp"
 #include "read/circuit/circuit.hpp"
 #include "reading.hpp"
 
@@ -278,21 +279,24 @@ TEST_CASE("mistakes in a circuit have their place") {
 }
 
 TEST_CASE("what would expand without end is refused at once") {
-  const auto refused = [](const std::string& rest) {
-    return error_of(read_qasm, "qubit q;" + rest).starts_with("limit 1");
-  };
-  std::string doubling = "gate g0 a { x a; }";
-  for (int i = 1; i < 80; ++i) doubling += fmt::format("gate g{0} a {{ g{1} a; g{1} a; }}", i, i - 1);
-  CHECK(refused(doubling + "g79 q;"));
-  CHECK(refused(doubling + "pow(1e300) @ pow(1e300) @ g0 q;"));
-  CHECK(refused("for i in [0:1000000000000] {}"));
-  CHECK(refused("for i in [0:999] for j in [0:999] for k in [0:999] x q;"));
-  CHECK(refused("qubit[5] r; for i in [1:300000] ctrl(5) @ rx(i) r[0], r[1], r[2], r[3], r[4], q;"));
-  CHECK(refused("qubit[4000000000] r;"));
-  CHECK(refused("def f(int n) -> int { return f(n + 1); } int n = f(0);"));
-  CHECK(refused("def f() { f(); } f();"));
-  CHECK(refused("array[int, 100000, 100000] a;"));
-  CHECK(refused("rx(" + std::string(100000, '(')));
+  // The library's entry points read on this stack.
+  on_deep_stack([] {
+    const auto refused = [](const std::string& rest) {
+      return error_of(read_qasm, "qubit q;" + rest).starts_with("limit 1");
+    };
+    std::string doubling = "gate g0 a { x a; }";
+    for (int i = 1; i < 80; ++i) doubling += fmt::format("gate g{0} a {{ g{1} a; g{1} a; }}", i, i - 1);
+    CHECK(refused(doubling + "g79 q;"));
+    CHECK(refused(doubling + "pow(1e300) @ pow(1e300) @ g0 q;"));
+    CHECK(refused("for i in [0:1000000000000] {}"));
+    CHECK(refused("for i in [0:999] for j in [0:999] for k in [0:999] x q;"));
+    CHECK(refused("qubit[5] r; for i in [1:300000] ctrl(5) @ rx(i) r[0], r[1], r[2], r[3], r[4], q;"));
+    CHECK(refused("qubit[4000000000] r;"));
+    CHECK(refused("def f(int n) -> int { return f(n + 1); } int n = f(0);"));
+    CHECK(refused("def f() { f(); } f();"));
+    CHECK(refused("array[int, 100000, 100000] a;"));
+    CHECK(refused("rx(" + std::string(100000, '(')));
+  });
 }
 
 }  // namespace
