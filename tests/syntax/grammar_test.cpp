@@ -94,8 +94,11 @@ std::size_t compare_mutants(const std::string& program, std::size_t count,
     const std::string own(tokens[at].text);
     const std::string other(words[random() % words.size()]);
     const auto& next = tokens[std::min(at + 1, tokens.size() - 1)];
-    const std::array changes{std::string(),     other,           other + " " + own,
-                             own + " " + other, own + " " + own, std::string(next.text) + " " + own};
+    const auto both = [](std::string_view a, std::string_view b) {
+      return std::string(a).append(" ").append(b);
+    };
+    const std::array changes{std::string(),    other,          both(other, own),
+                             both(own, other), both(own, own), both(next.text, own)};
     const std::size_t change = random() % changes.size();
     const std::size_t end = (change + 1 == changes.size() ? next : tokens[at]).span.end;
     const std::size_t begin = tokens[at].span.begin;

@@ -97,8 +97,9 @@ void add_products(V& sum, const Block& block, const Operands<double>& operands, 
                   std::size_t place) {
   V a;
   if constexpr (along.a_has_gaps) {
+    constexpr int lanes = sizeof(V) / sizeof(double);  // NOLINT(bugprone-sizeof-expression): V may be double
     load_spaced<1>(a, operands.a + term.a + place * block.run.stride.a, block.run.stride.a,
-                   std::make_integer_sequence<int, sizeof(V) / sizeof(double)>{});
+                   std::make_integer_sequence<int, lanes>{});
   } else {
     load(a, operands.a + term.a + place);
   }

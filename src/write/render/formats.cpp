@@ -36,7 +36,7 @@ std::vector<std::string> other_extensions() {
 std::string format_of_path(const std::string& path) {
   const std::map<std::string, std::string> others{
       {"tex", "tikz"}, {"gv", "dot"}, {"htm", "html"}, {"qpn", "qpn"}};
-  const auto extension = extension_of(path);
+  auto extension = extension_of(path);
   if (const auto other = others.find(extension); other != others.end()) return other->second;
   if (std::ranges::count(output_formats(), extension) > 0) return extension;
   return std::ranges::count(other_extensions(), extension) > 0 ? "" : "text";
