@@ -58,11 +58,18 @@ class Utf8Stream final : public antlr4::CharStream {
 class Automaton final : public antlr4::atn::LexerATNSimulator {
  public:
   Automaton(L& lexer, antlr4::atn::PredictionContextCache& contexts)
-      : LexerATNSimulator(&lexer, lexer.getATN(), lexer.getInterpreter<LexerATNSimulator>()->_decisionToDFA,
-                          contexts) {}
+      : LexerATNSimulator(&lexer, lexer.getATN(), own_states(lexer.getATN()), contexts) {}
 
  private:
   using State = antlr4::dfa::DFAState;
+
+  /// ANTLR publishes the first state of a shared automaton without a lock, so each thread has its own.
+  static std::vector<antlr4::dfa::DFA>& own_states(const antlr4::atn::ATN& atn) {
+    thread_local std::vector<antlr4::dfa::DFA> states;
+    while (states.size() < atn.getNumberOfDecisions())
+      states.emplace_back(atn.getDecisionState(states.size()), states.size());
+    return states;
+  }
 
   State* getExistingTargetState(State* from, std::size_t character) override {
     constexpr std::size_t ascii = 128;
