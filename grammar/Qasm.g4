@@ -121,7 +121,8 @@ term
     ) parts+=brackets*
   ;
 
-NUMBER : DECIMAL | '0' [xXoObB] [0-9a-fA-F_]+ ;
+// Qiskit writes imaginary numbers as Python does.
+NUMBER : DECIMAL 'j'? | '0' [xXoObB] [0-9a-fA-F_]+ ;
 DURATION : DECIMAL [ \t]* ('dt' | 'ns' | 'us' | '\u00B5s' | '\u03BCs' | 'ms' | 's') ;
 PHYSICAL_QUBIT : '$' [0-9]+ ;
 NAME : LETTER (LETTER | [0-9])* ;

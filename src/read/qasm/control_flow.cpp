@@ -6,6 +6,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/scoped_value.hpp"
+#include "base/text.hpp"
 #include "read/qasm/interpreter.hpp"
 
 namespace qpn::formats::qasm {
@@ -172,7 +173,7 @@ Place Interpreter::bind(const Declaration& parameter, const std::variant<Place, 
     const std::uint32_t size = type.size.given() ? evaluator_.integer(type.size, 0, most_bits) : 1;
     if (place.kind != Place::Kind::qubits || place.members.size() != size)
       throw Error(Code::import, span,
-                  fmt::format("the parameter `{}` takes {} qubit{}", name, size, size == 1 ? "" : "s"));
+                  fmt::format("the parameter `{}` takes {}", name, counted(size, "qubit")));
     place.shape = {size};
     return place;
   }
@@ -195,7 +196,7 @@ std::optional<Value> Interpreter::call(Word name, std::span<const Expression> ar
   std::vector<std::variant<Place, Value>> given;
   for (const auto& argument : arguments) {
     const auto& type = callee.parameters[given.size()].type;
-    if (type.is_array || type.keyword.text == "qubit" || type.keyword.text == "qreg")
+    if (type.is_array || type.holds_qubits())
       given.emplace_back(evaluator_.place(argument));
     else
       given.emplace_back(evaluator_.value(argument));

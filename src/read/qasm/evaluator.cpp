@@ -13,9 +13,6 @@
 namespace qpn::formats::qasm {
 namespace {
 
-/// Indices, arguments and subroutines inside each other, each of which takes a few kilobytes of stack.
-constexpr std::size_t deepest_evaluation = 64;
-
 std::optional<Value> built_in(std::string_view name) {
   if (name == "pi" || name == "π") return Value::number({std::numbers::pi});
   if (name == "tau" || name == "τ") return Value::number({2 * std::numbers::pi});
@@ -36,6 +33,10 @@ bool is_logical(const Term& term) {
   return term.kind == Term::Kind::binary && (term.word.text == "&&" || term.word.text == "||");
 }
 
+std::uint32_t width_in_qiskit(const Value& value) {
+  return value.type.kind == Type::Kind::natural ? value.type.width : value.qiskit_width;
+}
+
 }  // namespace
 
 Value Evaluator::value(const Expression& expression, bool in_reals) {
@@ -45,17 +46,19 @@ Value Evaluator::value(const Expression& expression, bool in_reals) {
         Code::limit, expression.span,
         fmt::format("indices, functions and subroutines are nested more than {} deep", deepest_evaluation));
   const ScopedValue deeper(depth_, depth_ + 1);
-  if (depth_ == 1) stack_.clear();
   in_reals = in_reals || version == 2;
-  const auto base = stack_.size();
+  auto& stack = stacks_[depth_ - 1];
+  stack.clear();
   const auto pop = [&] {
-    auto top = std::move(stack_.back());
-    stack_.pop_back();
+    auto top = std::move(stack.back());
+    stack.pop_back();
     return top;
   };
   std::vector<Signal> outer_conditions;
   for (auto term = expression.terms.begin(); term != expression.terms.end(); ++term) {
     const auto word = term->word;
+    // The last result is mostly stored, which wraps it.
+    const bool may_warn = !in_reals && term + 1 != expression.terms.end();
     Value result;
     switch (term->kind) {
       case literal: result = literal_value(word); break;
@@ -63,7 +66,12 @@ Value Evaluator::value(const Expression& expression, bool in_reals) {
       case call: result = this->call(*term, in_reals); break;
       case list: result = this->list(*term); break;
       case timing: result = {.type = {Type::Kind::duration}, .ticks = NAN}; break;
-      case unary: result = calculator_.unary(word, pop()); break;
+      case unary: {
+        const auto operand = pop();
+        result = calculator_.unary(word, operand);
+        if (may_warn) follow_width(word, operand.qiskit_width, result);
+        break;
+      }
       case selection: result = bits_of(pop(), term->parts, word); break;
       case cast: {
         if (word.text == "qubit" || word.text == "qreg") throw unsupported(word.span, "casts to qubits");
@@ -77,7 +85,10 @@ Value Evaluator::value(const Expression& expression, bool in_reals) {
           recorder_.active = outer_conditions.back();
           outer_conditions.pop_back();
         }
-        result = calculator_.binary(word, pop(), right, in_reals);
+        const auto left = pop();
+        result = calculator_.binary(word, left, right, in_reals);
+        if (may_warn && word.text != "**")
+          follow_width(word, std::max(width_in_qiskit(left), word.text == "<<" ? 0 : width_in_qiskit(right)), result);
         break;
       }
       case shortcut: {
@@ -97,17 +108,27 @@ Value Evaluator::value(const Expression& expression, bool in_reals) {
         }
         outer_conditions.push_back(recorder_.active);
         // Only a subroutine has effects that the condition must guard.
-        if (std::any_of(term, operation, [](const Term& inner) { return inner.kind == call; }))
-          recorder_.active = recorder_.both(recorder_.active, goes_on);
+        if (has_call({term, operation})) recorder_.active = recorder_.both(recorder_.active, goes_on);
         break;
       }
     }
     recorder_.spend(1 + word.text.size() / 32 + result.bits.size());
-    stack_.push_back(std::move(result));
+    stack.push_back(std::move(result));
   }
-  auto result = pop();
-  stack_.resize(base);
-  return result;
+  return pop();
+}
+
+/// Qiskit writes `v + 3` for a sum that has the width of `v`. By the specification, the literal widens it.
+void Evaluator::follow_width(Word operation, std::uint32_t width, Value& result) {
+  if (width == 0 || has_warned_of_width_ || result.type != Type{Type::Kind::integer}) return;
+  result.qiskit_width = width;
+  const auto digits = result.digits();
+  if (digits.back() == never && digits.size() <= width + 1) return;
+  has_warned_of_width_ = true;
+  auto& warning = recorder_.circuit.warnings.emplace_back(
+      remark(Severity::warning, operation.span,
+             fmt::format("this result may not fit a `uint[{}]`; it is kept exact, where Qiskit would wrap it", width)));
+  warning.hints.push_back(fmt::format("cast each operand to `uint[{}]` to wrap it, or to `int` to keep it exact", width));
 }
 
 Value Evaluator::named(const Term& term) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "read/qasm/memory.hpp"
@@ -48,6 +49,9 @@ class Evaluator {
   void for_each(const Loop& loop, const std::function<bool(const Value&)>& take);
 
  private:
+  /// Indices, arguments and subroutines inside each other, each of which takes a few kilobytes of stack.
+  static constexpr std::size_t deepest_evaluation = 64;
+
   /// `count` integers, `step` apart.
   struct Range {
     std::int64_t first = 0;
@@ -63,6 +67,7 @@ class Evaluator {
   void narrow(Place& place, std::span<const std::uint32_t> members, std::span<const Selection> axes,
               Word name, Span span);
   Value bits_of(Value whole, std::span<const Selection> parts, Word name);
+  void follow_width(Word operation, std::uint32_t width, Value& result);
   Value named(const Term& term);
   Value call(const Term& term, bool in_reals);
   Value list(const Term& term);
@@ -73,9 +78,10 @@ class Evaluator {
   Memory& memory_;
   Caller caller_;
   std::map<std::uint32_t, Circuit::Register> physical_;
-  /// Shared by the expressions that are being evaluated inside each other.
-  std::vector<Value> stack_;
+  /// The operands at each depth, kept for their memory.
+  std::array<std::vector<Value>, deepest_evaluation> stacks_;
   std::size_t depth_ = 0;
+  bool has_warned_of_width_ = false;
 };
 
 }  // namespace qpn::formats::qasm

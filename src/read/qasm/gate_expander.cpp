@@ -8,7 +8,6 @@
 
 #include "base/interrupt.hpp"
 #include "base/scoped_value.hpp"
-#include "base/text.hpp"
 
 namespace qpn::formats::qasm {
 namespace {
@@ -26,12 +25,6 @@ std::string_view under_many_controls(std::string_view name) {
 
 }  // namespace
 
-void require_count(Word callee, std::size_t needed, std::size_t given, std::string_view noun) {
-  if (given != needed)
-    throw Error(Code::import, callee.span,
-                fmt::format("`{}` takes {}, not {}", callee.text, counted(needed, noun), given));
-}
-
 const GateExpander::OwnGate* GateExpander::find(std::string_view name) const {
   const auto found = gates_.find(name);
   return found != gates_.end() ? &found->second : nullptr;
@@ -44,6 +37,9 @@ void GateExpander::define(Definition definition) {
         .related(earlier->name.span, "first defined here");
   (definition.is_opaque ? recorder_.circuit.opaque_gates : recorder_.circuit.own_gates)
       .emplace_back(name.text);
+  // Qiskit numbers its delays of different lengths, as in `delay_1398`.
+  if (definition.is_opaque && name.text.starts_with("delay_") && std::ranges::all_of(name.text.substr(6), is_digit))
+    delays_.insert(name.text);
   if (definition.is_opaque) return;
   Positions qubits;
   Positions parameters;
@@ -60,6 +56,11 @@ void GateExpander::define(Definition definition) {
 
 void GateExpander::add_body(OwnGate& gate, const Positions& qubits, Block& body, std::vector<Inner>& out,
                             std::size_t depth) {
+  const auto note_reads = [&](const Expression& expression) {
+    each_term(expression.terms, [&](const Term& term) {
+      if (term.kind == Term::Kind::name) gate.reads.insert(term.word.text);
+    });
+  };
   for (auto& statement : body) {
     Inner inner;
     if (auto* const block = std::get_if<Block>(&statement.form)) {
@@ -68,20 +69,26 @@ void GateExpander::add_body(OwnGate& gate, const Positions& qubits, Block& body,
     }
     if (auto* const loop = std::get_if<Loop>(&statement.form)) {
       add_body(gate, qubits, loop->body, inner.body, depth + 1);
+      for (const auto* const part : {&loop->type.size, &loop->values.first, &loop->values.step, &loop->values.last})
+        note_reads(*part);
       inner.loop = std::move(*loop);
     } else if (auto* const call = std::get_if<GateCall>(&statement.form)) {
       inner.callee = find(call->name.text);
       inner.call = std::move(*call);
-    } else if (auto* const wait = std::get_if<Instruction>(&statement.form);
-               wait != nullptr && wait->keyword.text != "reset") {
-      if (!wait->time.given()) continue;
-      inner.call = {{}, wait->keyword, {std::move(wait->time)}, std::move(wait->operands)};
+    } else if (auto* const instruction = std::get_if<Instruction>(&statement.form)) {
+      if (instruction->keyword.text == "barrier") continue;
+      inner.call = {{}, instruction->keyword, {std::move(instruction->time)}, std::move(instruction->operands)};
     } else {
       throw Error(Code::import, statement.span, "a gate's body may only apply gates, and loop over them");
     }
+    std::ranges::for_each(inner.call.arguments, note_reads);
+    std::ranges::for_each(inner.call.modifiers, note_reads, &Modifier::amount);
     for (const auto& operand : inner.call.operands) {
       const auto found = qubits.find(operand.name.text);
-      if (found == qubits.end() || !operand.parts.empty())
+      if (found != qubits.end() && !operand.parts.empty())
+        throw unsupported(operand.span, "indices on the qubits of a gate")
+            .hint("each is one qubit; a subroutine, with `def`, can take a register");
+      if (found == qubits.end())
         throw Error(Code::import, operand.span,
                     fmt::format("this is not one of the qubits of `{}`", gate.name.text));
       inner.qubits.push_back(found->second);
@@ -113,6 +120,16 @@ void GateExpander::delay(const Expression& time, Qubits qubits) {
   for (const auto& qubit : qubits) recorder_.noise(site, {&qubit, 1});
 }
 
+void GateExpander::reset(Qubits qubits, bool takes_noise) {
+  for (const auto& qubit : qubits) {
+    recorder_.reset(qubit);
+    if (takes_noise && recorder_.is_noisy())
+      recorder_.noise(
+          recorder_.gate({.base = Gate::Base::reset, .name = "reset", .targets = 1, .span = recorder_.place}),
+          {&qubit, 1});
+  }
+}
+
 GateExpander::Qubits GateExpander::modify(const GateCall& call, Gate& gate, Qubits qubits, Context& context) {
   const auto add_controls = [&](std::size_t count, bool value) {
     context.controls.insert(context.controls.end(), count, value);
@@ -142,14 +159,29 @@ GateExpander::Qubits GateExpander::modify(const GateCall& call, Gate& gate, Qubi
   return qubits;
 }
 
+// Qiskit gives its own gates arguments that they do not read, and that need not be OpenQASM, as in
+// `diagonal(1, 1j)` and `pauli(XYZ)`.
+bool GateExpander::needs_argument(const GateCall& call, const OwnGate* callee, std::size_t position) const {
+  return callee == nullptr || position >= callee->parameters.size() ||
+         callee->reads.contains(callee->parameters[position].text) || has_call(call.arguments[position].terms) ||
+         (recorder_.is_noisy() && recorder_.reading.has_rule(call.name.text));
+}
+
 void GateExpander::expand(const GateCall& call, const OwnGate* callee, Qubits qubits, Context context) {
-  recorder_.spend(2 + qubits.size() + context.controls.size());
+  recorder_.spend(2 + qubits.size() + context.controls.size() + call.arguments.size());
   scratch_.assign(qubits.begin(), qubits.end());
   std::ranges::sort(scratch_);
   if (std::ranges::adjacent_find(scratch_) != scratch_.end())
     throw Error(Code::import, call.name.span,
                 fmt::format("`{}` is given the same qubit twice", call.name.text));
-  if (callee == nullptr && call.name.text == "delay") {
+  if (callee == nullptr && call.name.text == "nop") return;
+  // The specification has no `reset` in a gate, but Qiskit writes `initialize` so.
+  if (call.name.text == "reset") {
+    if (context.inverted || context.shows_phase)
+      throw unsupported(call.name.span, "modifiers on gates that reset a qubit");
+    return reset(qubits, !context.is_quiet);
+  }
+  if (callee == nullptr && call.name.text.starts_with("delay") && delays_.contains(call.name.text)) {
     require_count(call.name, 1, call.arguments.size(), "argument");
     if (!context.is_quiet) delay(call.arguments[0], qubits);
     return;
@@ -159,7 +191,7 @@ void GateExpander::expand(const GateCall& call, const OwnGate* callee, Qubits qu
             .name = std::string(call.name.text),
             .span = call.name.span};
   for (const auto& argument : call.arguments)
-    gate.arguments.push_back(calculator_.real(evaluator_.value(argument, true), argument.span));
+    gate.arguments.push_back(needs_argument(call, callee, gate.arguments.size()) ? calculator_.real(evaluator_.value(argument, true), argument.span) : Real());
   qubits = modify(call, gate, qubits, context);
   if (context.inverted) gate.powers.push_back(-1);
   if (callee != nullptr) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "read/qasm/evaluator.hpp"
 
 namespace qpn::formats::qasm {
@@ -17,6 +19,7 @@ class GateExpander {
   void call(const GateCall& call, Qubits qubits);
   /// Records that qubits wait. A time that is a plain number counts `dt`.
   void delay(const Expression& time, Qubits qubits);
+  void reset(Qubits qubits, bool takes_noise);
 
  private:
   struct OwnGate;
@@ -38,6 +41,8 @@ class GateExpander {
     /// nest.
     std::size_t calls = 1;
     std::size_t depth = 1;
+    /// The names in the expressions of its body.
+    std::unordered_set<std::string_view> reads;
   };
   /// What the calls around a call add to it.
   struct Context {
@@ -54,6 +59,8 @@ class GateExpander {
   [[nodiscard]] const OwnGate* find(std::string_view name) const;
   void add_body(OwnGate& gate, const Positions& qubits, Block& body, std::vector<Inner>& out,
                 std::size_t depth);
+  /// Whether the argument at this position can make a difference.
+  [[nodiscard]] bool needs_argument(const GateCall& call, const OwnGate* callee, std::size_t position) const;
   void expand(const GateCall& call, const OwnGate* callee, Qubits qubits, Context context);
   /// Moves the modifiers into the gate's powers and the context's controls, and gives the qubits that remain.
   Qubits modify(const GateCall& call, Circuit::Gate& gate, Qubits qubits, Context& context);
@@ -69,10 +76,8 @@ class GateExpander {
   Memory& memory_;
   Evaluator& evaluator_;
   std::unordered_map<std::string_view, OwnGate> gates_;
+  std::unordered_set<std::string_view> delays_{"delay"};
   std::vector<std::uint32_t> scratch_;
 };
-
-/// Throws an `import` error unless a gate or subroutine is given as many of something as it takes.
-void require_count(Word callee, std::size_t needed, std::size_t given, std::string_view noun);
 
 }  // namespace qpn::formats::qasm

@@ -13,13 +13,6 @@
 
 namespace qpn::formats {
 namespace qasm {
-namespace {
-
-bool holds_qubits(const TypeName& type) {
-  return type.keyword.text == "qreg" || type.keyword.text == "qubit";
-}
-
-}  // namespace
 
 Interpreter::Interpreter(const Reading& reading, const Pins& pins)
     : recorder_(reading),
@@ -83,7 +76,7 @@ void Interpreter::run(const Subroutine& subroutine) {
 
 Place Interpreter::new_register(const Declaration& declaration) {
   const auto& [qualifier, type, name, source] = declaration;
-  const bool qubits = holds_qubits(type);
+  const bool qubits = type.holds_qubits();
   if (qubits && !memory_.is_global()) throw unsupported(name.span, "qubits declared inside a block");
   const std::uint32_t size = type.size.given() ? evaluator_.integer(type.size, 0, most_bits) : 1;
   auto place = qubits ? Place{Place::Kind::qubits, Numbers(size), {size}} : memory_.new_bits(size);
@@ -98,9 +91,9 @@ Place Interpreter::new_register(const Declaration& declaration) {
 
 Place Interpreter::new_place(const Declaration& declaration) {
   const auto& type = declaration.type;
-  if (type.is_array && holds_qubits(type)) throw unsupported(type.keyword.span, "arrays of qubits");
+  if (type.is_array && type.holds_qubits()) throw unsupported(type.keyword.span, "arrays of qubits");
   if (Type::kind_of(type.keyword.text) == Type::Kind::bits && !type.is_array &&
-      (declaration.qualifier != "input" || holds_qubits(type)))
+      (declaration.qualifier != "input" || type.holds_qubits()))
     return new_register(declaration);
   if (type.is_array && type.shape.empty())
     throw Error(Code::import, declaration.name.span, "only a parameter may leave out the sizes of an array");
@@ -132,7 +125,7 @@ void Interpreter::run(const Declaration& declaration) {
   const auto& [qualifier, type, name, source] = declaration;
   // A name cannot be declared once for each case.
   ++recorder_.effects;
-  if (qualifier == "input" && (!memory_.is_global() || type.is_array || holds_qubits(type)))
+  if (qualifier == "input" && (!memory_.is_global() || type.is_array || type.holds_qubits()))
     throw unsupported(name.span, "inputs other than global numbers");
   auto place = new_place(declaration);
   if (qualifier == "input")
@@ -250,15 +243,7 @@ void Interpreter::run(const Instruction& instruction) {
     }
     return gates_.delay(instruction.time, qubits);
   }
-  if (instruction.keyword.text != "reset") return;
-  for (const auto& qubit : qubits) {
-    recorder_.reset(qubit);
-    if (recorder_.is_noisy())
-      recorder_.noise(
-          recorder_.gate(
-              {.base = Circuit::Gate::Base::reset, .name = "reset", .targets = 1, .span = recorder_.place}),
-          {&qubit, 1});
-  }
+  if (instruction.keyword.text == "reset") gates_.reset(qubits, true);
 }
 
 void Interpreter::run(const Pragma& pragma) {

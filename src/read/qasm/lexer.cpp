@@ -130,6 +130,7 @@ Lexeme Lexer::number() {
   const auto after = end_of_run(text, gap, continues_name);
   const auto suffix = text.substr(gap, after - gap);
   if (suffix == "im") throw unsupported(in_.take(after).span, "`complex` numbers");
+  if (suffix == "j" && gap == end) return {QasmParser::NUMBER, in_.take(after)};
   if (!suffix.empty() && std::ranges::count(units, suffix) > 0)
     return {QasmParser::DURATION, in_.take(after)};
   return {QasmParser::NUMBER, in_.take(end)};

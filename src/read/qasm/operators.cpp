@@ -68,6 +68,12 @@ Value joined(Word operation, const Value& left, const Value& right) {
 
 }  // namespace
 
+void require_count(Word callee, std::size_t needed, std::size_t given, std::string_view noun) {
+  if (given != needed)
+    throw Error(Code::import, callee.span,
+                fmt::format("`{}` takes {}, not {}", callee.text, counted(needed, noun), given));
+}
+
 Real Calculator::combine(Word operation, Real a, Real b) {
   const auto text = operation.text;
   const auto [x, y] = std::pair(a.value, b.value);
@@ -271,13 +277,9 @@ Value Calculator::binary(Word operation, const Value& left, const Value& right, 
 
 std::optional<Value> Calculator::function(Word name, std::span<const Value> arguments, bool in_reals) {
   const auto text = name.text;
-  const auto takes = [&](std::size_t count) {
-    if (arguments.size() != count)
-      throw Error(Code::import, name.span,
-                  fmt::format("`{}` takes {}, not {}", text, counted(count, "argument"), arguments.size()));
-  };
+  const auto takes = [&](std::size_t count) { require_count(name, count, arguments.size(), "argument"); };
   using Function = double (*)(double);
-  constexpr std::array<std::pair<std::string_view, Function>, 10> functions{{{"sin", std::sin},
+  constexpr std::array<std::pair<std::string_view, Function>, 11> functions{{{"abs", std::fabs},{"sin", std::sin},
                                                                              {"cos", std::cos},
                                                                              {"tan", std::tan},
                                                                              {"asin", std::asin},
@@ -300,6 +302,13 @@ std::optional<Value> Calculator::function(Word name, std::span<const Value> argu
     const auto negative = [&](Real number) { return combine({"*", name.span}, number, {-1}); };
     return Value::number(
         negative(real_function(name, "floor", std::floor, negative(real(arguments[0], name.span)))));
+  }
+  // These two, like `abs`, are Qiskit's.
+  if (text == "conj" || text == "sign") {
+    takes(1);
+    if (text == "conj") return Value::number(real(arguments[0], name.span));
+    const double argument = number(arguments[0], name.span);
+    return Value::integer(argument > 0 ? 1 : argument < 0 ? -1 : 0);
   }
   if (text == "mod" || text == "pow") {
     takes(2);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -55,6 +56,10 @@ struct Term {
   std::vector<Selection> parts;
 };
 
+/// Visits these terms, and those in their arguments and indices.
+void each_term(std::span<const Term> terms, const std::function<void(const Term&)>& visit);
+bool has_call(std::span<const Term> terms);
+
 /// A register or variable, or the part of it that is selected.
 struct Operand {
   Word name;
@@ -95,6 +100,8 @@ struct TypeName {
   bool is_array = false;
   /// Empty for an array parameter that gives only its number of axes.
   std::vector<Expression> shape;
+
+  [[nodiscard]] bool holds_qubits() const { return keyword.text == "qubit" || keyword.text == "qreg"; }
 };
 
 /// An expression, or else a measurement.

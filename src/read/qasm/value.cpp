@@ -122,6 +122,7 @@ Value literal_value(Word literal) {
       text.size() > 1 && text[0] == '0' ? std::tolower(static_cast<unsigned char>(text[1])) : 0;
   if (prefix == 'x' || prefix == 'o' || prefix == 'b')
     return in_base(text.substr(2), prefix == 'x' ? 16 : prefix == 'o' ? 8 : 2);
+  if (text.back() == 'j') throw unsupported(literal.span, "`complex` numbers");
   if (text.back() == 's' || text.back() == 't') return duration_value(text, literal.span);
   if (!std::ranges::all_of(text, is_digit)) return Value::number({Scanner(text, literal.span).number()});
   if (text.size() > 18) return in_base(text, 10);

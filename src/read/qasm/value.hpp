@@ -45,6 +45,8 @@ struct Value {
   /// The `dt` that a duration has besides; not a number if only a device knows its length.
   double ticks = 0;
   std::shared_ptr<const Parts> parts;
+  /// Of an exact result of arithmetic on a `uint[n]`: that n, at which Qiskit would wrap it.
+  std::uint32_t qiskit_width = 0;
 
   static Value integer(std::int64_t number) { return {{Type::Kind::integer}, number}; }
   static Value number(Real number) { return {.real = number}; }
@@ -67,6 +69,9 @@ struct Undecided : std::exception {
 
 /// A number, a string of bits or a duration.
 Value literal_value(Word literal);
+
+/// Throws an `import` error unless a gate or function is given as many of something as it takes.
+void require_count(Word callee, std::size_t needed, std::size_t given, std::string_view noun);
 
 /// OpenQASM 3's conversions and operators. Each throws an `import` error where its operands do not fit.
 class Calculator {
