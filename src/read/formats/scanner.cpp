@@ -147,10 +147,12 @@ void Scanner::numbers(std::vector<double>& values) {
 
 void Scanner::skip_past(char symbol) {
   const auto start = here();
-  while (!at_end()) {
+  for (bool quotes_close = true; !at_end();) {
     if (accept(symbol)) return;
+    const auto length = peek() == '"' && quotes_close ? quoted_length() : 1;
+    quotes_close = quotes_close && length > 0;
     // Comments are not skipped in mid-text, where `//` may be part of an address.
-    at_ += peek() == '"' ? std::max<std::size_t>(quoted_length(), 1) : 1;
+    at_ += std::max<std::size_t>(length, 1);
   }
   throw Error(Code::import, start,
               fmt::format("the file ends before the `{}` that should close this", symbol));

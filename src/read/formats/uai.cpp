@@ -37,12 +37,6 @@ Scope read_scope(Scanner& in, std::uint32_t variable_count) {
   return scope;
 }
 
-/// The rest of the line after a place.
-std::string_view line_after(const SourceFile& file, Span span) {
-  const auto rest = file.text().substr(span.end - file.span(0, 0).begin);
-  return rest.substr(0, rest.find_first_of("\r\n"));
-}
-
 /// aGrUM lets the first parent of a table vary fastest, against the format. Its files do not name it, but
 /// each of their scopes ends in three spaces and a comment with the variable's name, as no other writer's do.
 bool is_from_agrum(const SourceFile& file, std::span<const Scope> scopes, NetworkBuilder& network) {
@@ -51,7 +45,7 @@ bool is_from_agrum(const SourceFile& file, std::span<const Scope> scopes, Networ
   if (wide == scopes.end()) return false;
   const auto all_end = [&](const auto& fits) {
     return std::ranges::all_of(scopes,
-                               [&](const Scope& scope) { return fits(line_after(file, scope.span)); });
+                               [&](const Scope& scope) { return fits(file.text().substr(scope.span.end)); });
   };
   if (all_end([](std::string_view end) { return end.starts_with("   # "); })) {
     network.add_remark(
@@ -60,7 +54,7 @@ bool is_from_agrum(const SourceFile& file, std::span<const Scope> scopes, Networ
                "fastest; without the comments after its scopes, the last would"));
     return true;
   }
-  if (all_end([](std::string_view end) { return end.find('#') != std::string_view::npos; }))
+  if (all_end([](std::string_view end) { return end.substr(std::min(end.find_first_not_of(" \t"), end.size())).starts_with('#'); }))
     network.add_remark(
         remark(Severity::warning, wide->span,
                "the last parent of each table varies fastest, as the format has it; if aGrUM wrote "
