@@ -20,6 +20,9 @@ inline std::string_view trimmed(std::string_view text) {
 /// Trimmed, and in lower case where it is Latin-1, Greek or Cyrillic. This does not depend on the locale.
 std::string folded(std::string_view text);
 
+/// Where semicolons separate the cells, numbers may have a decimal comma.
+constexpr char decimal_point_of(char delimiter) { return delimiter == ';' ? ',' : '.'; }
+
 /// A finite number.
 std::optional<double> number_in(std::string_view cell, char decimal_point = '.');
 

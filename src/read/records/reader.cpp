@@ -80,12 +80,33 @@ std::size_t title_rows(const Sample& sample) {
   return (looks_like_header({header, sample.rows.end()}) ? header : wide) - sample.rows.begin();
 }
 
+/// Whether the first of these rows has only units, such as `-` or `(kg)`, above columns of numbers.
+bool starts_with_units(std::span<const Row> rows, char delimiter) {
+  bool is_marked = false;
+  for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
+    const auto& cell = rows[0][column];
+    if (cell.empty()) continue;
+    const auto has_number = [&](const Row& row) {
+      return column < row.size() && number_in(row[column], decimal_point_of(delimiter));
+    };
+    const auto has_text = [&](const Row& row) {
+      return column < row.size() && !marks_unobserved(row[column]) && !has_number(row);
+    };
+    if (!has_text(rows[0]) || std::ranges::any_of(rows.subspan(1), has_text) ||
+        std::ranges::none_of(rows, has_number))
+      return false;
+    is_marked = is_marked || cell == "-" || ((cell[0] == '(' || cell[0] == '[') && std::ranges::none_of(cell, [](char c) { return '0' <= c && c <= '9'; }));
+  }
+  return is_marked;
+}
+
 }  // namespace
 
 struct RecordReader::Layout {
   ByteSource source;
   char delimiter;
   std::size_t title_rows;
+  bool has_units;
 };
 
 RecordReader::Layout RecordReader::layout_of(const std::string& path, ByteSource source) {
@@ -108,7 +129,9 @@ RecordReader::Layout RecordReader::layout_of(const std::string& path, ByteSource
     const auto count = first(into);
     return count + rest(into.subspan(count));
   };
-  return {std::move(whole), best.delimiter, title_rows(best)};
+  const auto titles = title_rows(best);
+  const auto body = std::span(best.rows).subspan(std::min(titles + 1, best.rows.size()));
+  return {std::move(whole), best.delimiter, titles, starts_with_units(body, best.delimiter)};
 }
 
 RecordReader::RecordReader(const std::string& path, ByteSource source, Sources* sources)
@@ -126,6 +149,7 @@ RecordReader::RecordReader(const std::string& path, Layout layout, Sources* sour
   blank_ = RecordTable(path, with_whole_names(scanner_.cells()), sources);
   blank_.delimiter = layout.delimiter;
   blank_.header_line = scanner_.line();
+  if (layout.has_units) scanner_.next();
 }
 
 Error RecordReader::error_in_row(const std::string& message) const {

@@ -9,7 +9,7 @@
 namespace qpn {
 
 /// Reads a file of records block by block. Commas, semicolons or tabs separate its cells. Titles above the
-/// header, blank lines and empty rows at the end are skipped. Throws `import` errors.
+/// header, units below it, blank lines and empty rows at the end are skipped. Throws `import` errors.
 class RecordReader {
  public:
   /// Reads as far as the header.

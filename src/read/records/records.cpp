@@ -4,9 +4,26 @@
 
 #include <algorithm>
 
-#include "read/records/cells.hpp"
-
 namespace qpn {
+namespace {
+
+/// Where decimal commas may be meant, `1.200` may be 1200. Gives the first such text of a column, unless
+/// its points are plainly decimal: every number has one, or some number has one that groups no thousands.
+std::optional<std::size_t> doubtful_point(std::span<const std::string> texts) {
+  const auto has_point = [](const std::string& text) { return text.find('.') != std::string::npos; };
+  const auto may_group = [](std::string_view text) {
+    if (text.starts_with('-')) text.remove_prefix(1);
+    const auto point = text.find('.');
+    return point >= 1 && point <= 3 && text.size() == point + 4 && text[0] != '0';
+  };
+  const auto is_decimal = [&](const std::string& text) { return has_point(text) && !may_group(text); };
+  const auto found = std::ranges::find_if(texts, may_group);
+  if (found == texts.end() || std::ranges::all_of(texts, has_point) || std::ranges::any_of(texts, is_decimal))
+    return std::nullopt;
+  return found - texts.begin();
+}
+
+}  // namespace
 
 RecordTable::RecordTable(std::string origin, std::vector<std::string> header, Sources* sources)
     : origin_(std::move(origin)), header_(std::move(header)), sources_(sources), columns_(header_.size()) {}
@@ -90,6 +107,10 @@ std::vector<double> RecordTable::numbers(std::size_t column) const {
                                  cell.empty() ? "an empty cell" : "`" + cell + "`"));
     distinct.push_back(*number);
   }
+  if (const auto code = decimal_point() == ',' ? doubtful_point(texts(column)) : std::nullopt)
+    throw error_at(first_row(column, *code), column,
+                   fmt::format("the point in `{}` may be decimal, or may group thousands", texts(column)[*code]))
+        .hint("write a decimal comma, or save the numbers without separators");
   all.reserve(size());
   for (std::size_t row = 0; row < size(); ++row) all.push_back(distinct[code(row, column)]);
   return all;

@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/sources.hpp"
+#include "read/records/cells.hpp"
 #include "read/records/text_set.hpp"
 
 namespace qpn {
@@ -48,7 +49,7 @@ class RecordTable {
   }
   /// The first row in which a column has one of its texts.
   [[nodiscard]] std::size_t first_row(std::size_t column, std::uint32_t text_code) const;
-  /// Throws an `import` error for a cell that is no number.
+  /// Throws an `import` error for a cell that is no number, or may be either of two.
   [[nodiscard]] std::vector<double> numbers(std::size_t column) const;
 
   /// An `import` error that marks a cell, or a heading.
@@ -62,8 +63,7 @@ class RecordTable {
   std::size_t header_line = 0;
   /// How many records come before these, if they are a block of columns in memory.
   std::size_t first_number = 0;
-  /// Where semicolons separate the cells, numbers may have a decimal comma.
-  [[nodiscard]] char decimal_point() const { return delimiter == ';' ? ',' : '.'; }
+  [[nodiscard]] char decimal_point() const { return decimal_point_of(delimiter); }
 
  private:
   [[nodiscard]] Error error_in(std::span<const std::string> cells, std::size_t line,

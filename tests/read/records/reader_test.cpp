@@ -46,6 +46,7 @@ TEST_CASE("a file as people save it reads as a clean one") {
            "Dose,Area,S[0, 1]\r0,EU,1\r2,NA,NaN\r",
            "sep=;\nDose;Area;S[0, 1]\n0,0;EU;1,0\n2;NA;NA\n;;\n\n",
            "Visits, March\n\n dose \t AREA\ts[0,1]\n0\teu\tTRUE\n\n2\tna\t\n",
+           "id,Dose,Area,S[0,1],mass\n-,(mg),,,kg\n1,0,EU,1,70\n2,2,NA,,NA\n",
            "Visits,,,\n,,,\n,Dose,Area,\"S[0, 1]\"\n0,0.0, \"EU\" ,1.0\n1,2.0,\"NA\",\"\"\n",
            "note,Dose,Area,\"S[0, 1]\"\n\"a \"\"b\"\",\nc\",0,EU,1\n\"\",2,NA\xC2\xA0,\n",
        })
@@ -53,6 +54,8 @@ TEST_CASE("a file as people save it reads as a clean one") {
   CHECK(observed("Area\n\"île, Nord\"\n.5\n\"\"\nEU\n\"\"\n") == "2 3 _ 0 ");
   CHECK(observed("case,Case\nx,AB\nx,ab\n") == "1 0 ");
   CHECK(observed("Dose,Area\n").empty());
+  CHECK(observed("id,Area\nx,\n2,EU\n") == "_ 0 ");
+  CHECK(observed("id,Area\n-,EU\n2,NA\n") == "0 1 ");
 }
 
 TEST_CASE("what cannot be read is an error with its line") {
@@ -78,6 +81,10 @@ TEST_CASE("counts") {
     return counts_of(table, observations_of(table, names, {}));
   };
   CHECK(counts("X;Count\n0;2,5\n1;1e3\n") == std::vector{2.5, 1000.0});
+  CHECK(counts("X;count\n0;1.200\n1;2.500\n") == std::vector{1.2, 2.5});
+  CHECK(counts("X;count\n0;1.125\n1;0.5\n1;3\n") == std::vector{1.125, 0.5, 3.0});
+  CHECK_THROWS_WITH(counts("X;count\n0;800\n1;1.200\n"),
+                    "the point in `1.200` may be decimal, or may group thousands, on line 3 of `a.csv`");
   CHECK(counts("X\n0\n") == std::vector{1.0});
   CHECK_THROWS_WITH(counts("X,count\n0,-1\n"), "a count cannot be negative, on line 2 of `a.csv`");
   CHECK_THROWS_WITH(counts("X,count\n0,\n"),
