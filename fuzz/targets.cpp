@@ -22,12 +22,15 @@ void require_places(const Diagnostics& diagnostics, const Sources& sources) {
   }
 }
 
-/// Reads and checks a file, without running its queries. It can import only one small model.
+/// Reads and checks a file, without running its queries. It can import only a few small files.
 bool check_file(std::string_view extension, std::string_view bytes) {
   const auto input_path = "input." + std::string(extension);
   const auto loader = [&](const std::string& path) -> std::string {
     if (path == input_path) return std::string(bytes);
     if (path == model_path) return "BAYES 2 2 3 2 1 0 1 1 2 1 0 3 1 0 0";
+    if (path == "shots.csv") return "M,wait,count\n0,0.5,7\n1,0.5,3\n,1,2\n";
+    if (path == "circuit.qasm")
+      return "input float t; qubit[2] q; bit[2] c; reset q; rx(t) q[0]; cx q[0], q[1]; delay[9dt] q; c = measure q;";
     throw Error(Code::import, "there is no such file");
   };
   Sources sources;
