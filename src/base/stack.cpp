@@ -150,8 +150,8 @@ void on_deep_stack(const std::function<void()>& work) {
 }
 
 void on_callers_stack(const std::function<void()>& work) {
-  Fiber::current != nullptr&& Fiber::current->is_on_deep_side ? Fiber::current->run_on_other_side(work)
-                                                              : work();
+  if (Fiber::current == nullptr || !Fiber::current->is_on_deep_side) return work();
+  Fiber::current->run_on_other_side(work);
 }
 
 }  // namespace qpn

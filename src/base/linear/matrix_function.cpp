@@ -9,20 +9,13 @@
 #include <unsupported/Eigen/MatrixFunctions>
 
 #include "base/linear/eigen_view.hpp"
+#include "base/linear/rounding.hpp"
 
 namespace qpn {
 namespace {
 
 using Kind = MatrixFunction::Kind;
 using Factored = Eigen::FullPivLU<Eigen::MatrixXcd>;
-
-double largest_entry(const Matrix& a) { return std::sqrt(view(a).cwiseAbs2().maxCoeff()); }
-
-Matrix without_rounding(Matrix a) {
-  const double magnitude = largest_entry(a);
-  for (auto& entry : a.entries) entry = flush(entry, magnitude);
-  return a;
-}
 
 Matrix undefined_like(const Matrix& a) { return Complex(std::numeric_limits<double>::quiet_NaN()) * a; }
 
@@ -86,7 +79,11 @@ Matrix by_doubling(const MatrixFunction& function, const Matrix& square, const M
 }  // namespace
 
 bool is_hermitian(const Matrix& square) {
-  return distance(square, adjoint(square)) <= tolerance * largest_entry(square);
+  const double allowed = tolerance * largest_entry(square);
+  for (std::size_t i = 0; i < square.rows; ++i)
+    for (std::size_t j = 0; j <= i; ++j)
+      if (!(larger_part(square(i, j) - std::conj(square(j, i))) <= allowed)) return false;
+  return true;
 }
 
 Spectrum significant_spectrum(const Matrix& hermitian) {
