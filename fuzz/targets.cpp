@@ -30,7 +30,8 @@ bool check_file(std::string_view extension, std::string_view bytes) {
     if (path == model_path) return "BAYES 2 2 3 2 1 0 1 1 2 1 0 3 1 0 0";
     if (path == "shots.csv") return "M,wait,count\n0,0.5,7\n1,0.5,3\n,1,2\n";
     if (path == "circuit.qasm")
-      return "input float t; qubit[2] q; bit[2] c; reset q; rx(t) q[0]; cx q[0], q[1]; delay[9dt] q; c = measure q;";
+      return "input float t; qubit[2] q; bit[2] c; reset q; rx(t) q[0]; cx q[0], q[1]; delay[9dt] q; c = "
+             "measure q;";
     throw Error(Code::import, "there is no such file");
   };
   Sources sources;

@@ -29,7 +29,6 @@ constexpr auto named_tokens = std::to_array<Wanted>({{G::THEN, "then"},
                                                      {G::IN, "in"},
                                                      {G::FOR, "for"},
                                                      {G::TURNSTILE, "|-"},
-
                                                      {G::SEMICOLON, ";"},
                                                      {G::LEFT_BRACE, "{"},
                                                      {G::LEFT_PAREN, "("},

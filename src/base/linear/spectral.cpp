@@ -24,7 +24,8 @@ std::vector<double> significant_values(const Solver& solver, bool of_diagonal) {
   const auto& values = solver.eigenvalues();
   const double magnitude = values.cwiseAbs().maxCoeff();
   std::vector<double> result;
-  for (const double value : values) result.push_back(of_diagonal && value > 0 ? value : flush(value, magnitude));
+  for (const double value : values)
+    result.push_back(of_diagonal && value > 0 ? value : flush(value, magnitude));
   return result;
 }
 
@@ -32,7 +33,8 @@ std::vector<double> significant_values(const Solver& solver, bool of_diagonal) {
 
 Spectrum spectrum(const Matrix& hermitian) {
   const Solver solver(Eigen::MatrixXcd(view(hermitian)), Eigen::ComputeEigenvectors);
-  return {significant_values(solver, is_diagonal(hermitian)), without_rounding(from_eigen(solver.eigenvectors()))};
+  return {significant_values(solver, is_diagonal(hermitian)),
+          without_rounding(from_eigen(solver.eigenvectors()))};
 }
 
 std::vector<double> eigenvalues(const Matrix& hermitian) {

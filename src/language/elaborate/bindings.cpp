@@ -1,5 +1,4 @@
 #include "language/elaborate/bindings.hpp"
-#include "language/elaborate/table_writer.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 
 #include "base/ids.hpp"
 #include "language/elaborate/cpts.hpp"
+#include "language/elaborate/table_writer.hpp"
 #include "language/value/random.hpp"
 #include "language/value/work.hpp"
 

@@ -30,6 +30,20 @@ void bring_in(File& file, const File& other) {
   file.noises.import(other.noises, file.declared);
 }
 
+/// Lists a file as being read until the end of the block, which an interruption may bring.
+class Importing {
+ public:
+  Importing(std::vector<std::string>& files, std::string identity) : files_(files) {
+    files.push_back(std::move(identity));
+  }
+  Importing(const Importing&) = delete;
+  Importing& operator=(const Importing&) = delete;
+  ~Importing() { files_.pop_back(); }
+
+ private:
+  std::vector<std::string>& files_;
+};
+
 /// A main file's model, with the noise that it points to.
 struct MainModel {
   std::optional<syntax::NetRef> noise;
@@ -109,9 +123,8 @@ File& Program::open(const std::string& path) {
       ++file.declared;
     } else {
       const auto& text = sources.add(path == "-" ? "<stdin>" : path, options.loader(path));
-      importing_ = {identity_of(path)};
+      const Importing importing(importing_, identity_of(path));
       declare(file, syntax::parse_module(text, *diagnostics), Text::whole_program);
-      importing_.clear();
     }
     for (const auto& given : options.constants) {
       const auto* found = main_->values.find(Symbol(given.first), SIZE_MAX, true);
@@ -135,10 +148,9 @@ std::vector<std::string> Program::open_model(File& file, const std::string& path
     const auto reports = diagnostics->reports();
     auto& device = new_file(options.noise);
     main_ = &device;
-    importing_ = {identity_of(options.noise)};
+    const Importing importing(importing_, identity_of(options.noise));
     declare(device,
             syntax::parse_module(sources.add(options.noise, options.loader(options.noise)), *diagnostics));
-    importing_.clear();
     if (diagnostics->reports() != reports) throw AlreadyReported();
     if (device.last_noise == nullptr)
       throw Error(Code::import, fmt::format("`{}` declares no noise model", options.noise))
@@ -222,9 +234,8 @@ const File& Program::load(const std::string& path) {
   const Work::Descent descent(levels_per_file);
   const auto& text = sources.add(path, options.loader(path));
   auto& file = new_file(path);
-  importing_.push_back(identity);
+  const Importing importing(importing_, identity);
   declare(file, syntax::parse_module(text, *diagnostics));
-  importing_.pop_back();
   return *(loaded_[identity] = &file);
 }
 

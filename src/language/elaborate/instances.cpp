@@ -185,6 +185,7 @@ InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Va
     blame_call(diagnostic, call, title);
     outside->report(std::move(diagnostic));
   }
+  for (const auto& remark : inside.remarks()) outside->report(remark);
   return inside.reports() == 0 ? instance : nullptr;
 }
 

@@ -44,9 +44,7 @@ class NetBody {
     bindings_.cpts = nullptr;
     try {
       block(body, heading_.scope);
-    } catch (const GiveUp&) {
-      // What came before may be enough.
-      return bindings_.find_sorts(sorts);
+    } catch (const GiveUp&) {  // NOLINT(bugprone-empty-catch): what came before may be enough.
     }
     bindings_.find_sorts(sorts);
   }

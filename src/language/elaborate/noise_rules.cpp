@@ -54,7 +54,6 @@ NoiseRules::NoiseRules(Program& program, const CircuitValues& values, const synt
   for (const auto& [name, value] : model_->settings) {
     if (name.text.text() != "dt")
       throw Error(Code::import, name.span, "a noise model's only setting is `dt`");
-    if (dt_) throw Error(Code::duplicate, name.span, "`dt` is set twice");
     dt_ = Evaluator().evaluate(value, scope_);
     if (!Evaluator::located(value.span, [&] { return as_truth(apply(Operator::greater, *dt_, 0.0)); }))
       throw Error(Code::value, value.span, "`dt` is a positive number of seconds");

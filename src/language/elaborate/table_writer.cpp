@@ -13,6 +13,7 @@
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
 #include "qbn/validate.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 namespace {
@@ -21,20 +22,20 @@ using syntax::BoxKind;
 
 struct KindRule {
   enum Count : std::uint8_t { none, some, any };
-  std::string_view name;
   Count quantum_in, classical_out, quantum_out;
   std::string_view needs;
 };
+/// In the order of `BoxKind`.
 constexpr std::array<KindRule, 8> kind_rules{{
-    {"cpt", KindRule::none, KindRule::some, KindRule::none, "no quantum inputs, and classical outputs"},
-    {"value", KindRule::none, KindRule::some, KindRule::none, "no quantum inputs, and classical outputs"},
-    {"state", KindRule::none, KindRule::none, KindRule::some, "no quantum inputs, and quantum outputs"},
-    {"unitary", KindRule::some, KindRule::none, KindRule::some, "quantum inputs and quantum outputs"},
-    {"kraus", KindRule::some, KindRule::none, KindRule::some, "quantum inputs and quantum outputs"},
-    {"povm", KindRule::some, KindRule::some, KindRule::none, "quantum inputs and classical outputs"},
-    {"instrument", KindRule::some, KindRule::some, KindRule::some,
+    {KindRule::none, KindRule::some, KindRule::none, "no quantum inputs, and classical outputs"},
+    {KindRule::none, KindRule::some, KindRule::none, "no quantum inputs, and classical outputs"},
+    {KindRule::none, KindRule::none, KindRule::some, "no quantum inputs, and quantum outputs"},
+    {KindRule::some, KindRule::none, KindRule::some, "quantum inputs and quantum outputs"},
+    {KindRule::some, KindRule::none, KindRule::some, "quantum inputs and quantum outputs"},
+    {KindRule::some, KindRule::some, KindRule::none, "quantum inputs and classical outputs"},
+    {KindRule::some, KindRule::some, KindRule::some,
      "quantum inputs, and classical outputs followed by quantum ones"},
-    {"qcpt", KindRule::any, KindRule::any, KindRule::any, ""},
+    {KindRule::any, KindRule::any, KindRule::any, ""},
 }};
 
 /// What it costs, in time and memory, to keep one list of operators.
@@ -119,11 +120,12 @@ TableWriter::TableWriter(BoxKind kind, Span kind_span, Span expr_span, std::span
       std::ranges::is_partitioned(outputs_, [](const Variable& output) { return !output.sort.is_quantum(); });
   if (!fits(rule.quantum_in, shape.quantum_in) || !fits(rule.classical_out, shape.classical_out) ||
       !fits(rule.quantum_out, shape.quantum_out) || !is_ordered)
-    throw Error(Code::sort, kind_span,
-                fmt::format("`{}` is for a box with {}; this one has {}, {} and {}", rule.name, rule.needs,
-                            counted(shape.quantum_in.size(), "quantum input"),
-                            counted(shape.classical_out.size(), "classical output"),
-                            counted(shape.quantum_out.size(), "quantum output")));
+    throw Error(
+        Code::sort, kind_span,
+        fmt::format("`{}` is for a box with {}; this one has {}, {} and {}", syntax::box_kinds()[index(kind)],
+                    rule.needs, counted(shape.quantum_in.size(), "quantum input"),
+                    counted(shape.classical_out.size(), "classical output"),
+                    counted(shape.quantum_out.size(), "quantum output")));
   clear();
 }
 

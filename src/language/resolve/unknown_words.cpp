@@ -112,9 +112,10 @@ class UnknownWords::Scanner : public resolve::Resolver {
     const auto [place, is_new] = places_.try_emplace({word.text.text(), wanted}, suspects_.size());
     // A message says if the word is a local of another kind.
     if (is_new)
-      suspects_.push_back({word, wanted, place_, compared, is_name(compared),
-                           local(Role::value, word.text) != nullptr ? scope_.with(word.text, {}) : scope_,
-                           declaration_, next_command_, words_in_scope()});
+      suspects_.push_back(
+          {word, wanted, place_, compared, is_name(compared),
+           local(Role::value, word.text) != nullptr ? scope_.with(word.text, {}) : scope_, declaration_,
+           next_command_, suspects_.size() < limits::errors ? words_in_scope() : std::vector<std::string>()});
     suspects_[place->second].places.push_back(word.span);
   }
 

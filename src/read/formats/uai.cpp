@@ -54,7 +54,9 @@ bool is_from_agrum(const SourceFile& file, std::span<const Scope> scopes, Networ
                "fastest; without the comments after its scopes, the last would"));
     return true;
   }
-  if (all_end([](std::string_view end) { return end.substr(std::min(end.find_first_not_of(" \t"), end.size())).starts_with('#'); }))
+  if (all_end([](std::string_view end) {
+        return end.substr(std::min(end.find_first_not_of(" \t"), end.size())).starts_with('#');
+      }))
     network.add_remark(
         remark(Severity::warning, wide->span,
                "the last parent of each table varies fastest, as the format has it; if aGrUM wrote "

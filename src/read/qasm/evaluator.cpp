@@ -88,7 +88,8 @@ Value Evaluator::value(const Expression& expression, bool in_reals) {
         const auto left = pop();
         result = calculator_.binary(word, left, right, in_reals);
         if (may_warn && word.text != "**")
-          follow_width(word, std::max(width_in_qiskit(left), word.text == "<<" ? 0 : width_in_qiskit(right)), result);
+          follow_width(word, std::max(width_in_qiskit(left), word.text == "<<" ? 0 : width_in_qiskit(right)),
+                       result);
         break;
       }
       case shortcut: {
@@ -127,8 +128,10 @@ void Evaluator::follow_width(Word operation, std::uint32_t width, Value& result)
   has_warned_of_width_ = true;
   auto& warning = recorder_.circuit.warnings.emplace_back(
       remark(Severity::warning, operation.span,
-             fmt::format("this result may not fit a `uint[{}]`; it is kept exact, where Qiskit would wrap it", width)));
-  warning.hints.push_back(fmt::format("cast each operand to `uint[{}]` to wrap it, or to `int` to keep it exact", width));
+             fmt::format("this result may not fit a `uint[{}]`; it is kept exact, where Qiskit would wrap it",
+                         width)));
+  warning.hints.push_back(
+      fmt::format("cast each operand to `uint[{}]` to wrap it, or to `int` to keep it exact", width));
 }
 
 Value Evaluator::named(const Term& term) {

@@ -38,7 +38,8 @@ void GateExpander::define(Definition definition) {
   (definition.is_opaque ? recorder_.circuit.opaque_gates : recorder_.circuit.own_gates)
       .emplace_back(name.text);
   // Qiskit numbers its delays of different lengths, as in `delay_1398`.
-  if (definition.is_opaque && name.text.starts_with("delay_") && std::ranges::all_of(name.text.substr(6), is_digit))
+  if (definition.is_opaque && name.text.starts_with("delay_") &&
+      std::ranges::all_of(name.text.substr(6), is_digit))
     delays_.insert(name.text);
   if (definition.is_opaque) return;
   Positions qubits;
@@ -69,7 +70,8 @@ void GateExpander::add_body(OwnGate& gate, const Positions& qubits, Block& body,
     }
     if (auto* const loop = std::get_if<Loop>(&statement.form)) {
       add_body(gate, qubits, loop->body, inner.body, depth + 1);
-      for (const auto* const part : {&loop->type.size, &loop->values.first, &loop->values.step, &loop->values.last})
+      for (const auto* const part :
+           {&loop->type.size, &loop->values.first, &loop->values.step, &loop->values.last})
         note_reads(*part);
       inner.loop = std::move(*loop);
     } else if (auto* const call = std::get_if<GateCall>(&statement.form)) {
@@ -77,7 +79,8 @@ void GateExpander::add_body(OwnGate& gate, const Positions& qubits, Block& body,
       inner.call = std::move(*call);
     } else if (auto* const instruction = std::get_if<Instruction>(&statement.form)) {
       if (instruction->keyword.text == "barrier") continue;
-      inner.call = {{}, instruction->keyword, {std::move(instruction->time)}, std::move(instruction->operands)};
+      inner.call = {
+          {}, instruction->keyword, {std::move(instruction->time)}, std::move(instruction->operands)};
     } else {
       throw Error(Code::import, statement.span, "a gate's body may only apply gates, and loop over them");
     }
@@ -163,7 +166,8 @@ GateExpander::Qubits GateExpander::modify(const GateCall& call, Gate& gate, Qubi
 // `diagonal(1, 1j)` and `pauli(XYZ)`.
 bool GateExpander::needs_argument(const GateCall& call, const OwnGate* callee, std::size_t position) const {
   return callee == nullptr || position >= callee->parameters.size() ||
-         callee->reads.contains(callee->parameters[position].text) || has_call(call.arguments[position].terms) ||
+         callee->reads.contains(callee->parameters[position].text) ||
+         has_call(call.arguments[position].terms) ||
          (recorder_.is_noisy() && recorder_.reading.has_rule(call.name.text));
 }
 
@@ -191,7 +195,9 @@ void GateExpander::expand(const GateCall& call, const OwnGate* callee, Qubits qu
             .name = std::string(call.name.text),
             .span = call.name.span};
   for (const auto& argument : call.arguments)
-    gate.arguments.push_back(needs_argument(call, callee, gate.arguments.size()) ? calculator_.real(evaluator_.value(argument, true), argument.span) : Real());
+    gate.arguments.push_back(needs_argument(call, callee, gate.arguments.size())
+                                 ? calculator_.real(evaluator_.value(argument, true), argument.span)
+                                 : Real());
   qubits = modify(call, gate, qubits, context);
   if (context.inverted) gate.powers.push_back(-1);
   if (callee != nullptr) {

@@ -279,7 +279,8 @@ std::optional<Value> Calculator::function(Word name, std::span<const Value> argu
   const auto text = name.text;
   const auto takes = [&](std::size_t count) { require_count(name, count, arguments.size(), "argument"); };
   using Function = double (*)(double);
-  constexpr std::array<std::pair<std::string_view, Function>, 11> functions{{{"abs", std::fabs},{"sin", std::sin},
+  constexpr std::array<std::pair<std::string_view, Function>, 11> functions{{{"abs", std::fabs},
+                                                                             {"sin", std::sin},
                                                                              {"cos", std::cos},
                                                                              {"tan", std::tan},
                                                                              {"asin", std::asin},

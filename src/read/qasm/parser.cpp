@@ -71,7 +71,8 @@ void Parser::give_up(const antlr4::Token* /*found*/) {
   if (getContext()->getRuleIndex() == QasmParser::RuleSignature && found.text == "angle")
     throw unsupported(found.span, "types on the parameters of a gate").hint("leave the type out");
   // Qiskit writes a device's other measurements as in `c = measure_2 q;`.
-  if (getContext()->getRuleIndex() == QasmParser::RuleGateCall && previous != nullptr && previous->getType() == QasmParser::NAME &&
+  if (getContext()->getRuleIndex() == QasmParser::RuleGateCall && previous != nullptr &&
+      previous->getType() == QasmParser::NAME &&
       static_cast<GateCallContext*>(getContext())->value != nullptr &&
       word_of(previous).text.starts_with("measure"))
     throw unsupported(before, "measurements that only a calibration defines").hint("write `measure`");

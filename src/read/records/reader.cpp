@@ -95,7 +95,9 @@ bool starts_with_units(std::span<const Row> rows, char delimiter) {
     if (!has_text(rows[0]) || std::ranges::any_of(rows.subspan(1), has_text) ||
         std::ranges::none_of(rows, has_number))
       return false;
-    is_marked = is_marked || cell == "-" || ((cell[0] == '(' || cell[0] == '[') && std::ranges::none_of(cell, [](char c) { return '0' <= c && c <= '9'; }));
+    is_marked = is_marked || cell == "-" ||
+                ((cell[0] == '(' || cell[0] == '[') &&
+                 std::ranges::none_of(cell, [](char c) { return '0' <= c && c <= '9'; }));
   }
   return is_marked;
 }

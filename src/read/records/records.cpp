@@ -108,8 +108,9 @@ std::vector<double> RecordTable::numbers(std::size_t column) const {
     distinct.push_back(*number);
   }
   if (const auto code = decimal_point() == ',' ? doubtful_point(texts(column)) : std::nullopt)
-    throw error_at(first_row(column, *code), column,
-                   fmt::format("the point in `{}` may be decimal, or may group thousands", texts(column)[*code]))
+    throw error_at(
+        first_row(column, *code), column,
+        fmt::format("the point in `{}` may be decimal, or may group thousands", texts(column)[*code]))
         .hint("write a decimal comma, or save the numbers without separators");
   all.reserve(size());
   for (std::size_t row = 0; row < size(); ++row) all.push_back(distinct[code(row, column)]);

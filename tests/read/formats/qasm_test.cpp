@@ -195,8 +195,10 @@ TEST_CASE("arithmetic on measured bits agrees with the processor's") {
        [](int a, int) { return 3 - std::popcount(a & 7U); }},
       {"def f(int x) -> int { for i in [0:2] if (x == i) return 5 + i; return -1; } r = f(a) + b;",
        [](int a, int b) { return (0 <= a && a <= 2 ? 5 + a : -1) + b; }},
-      {"def f(int x) -> int { float y = 3 + 1. * x; return y; } r = b + f(a);", [](int a, int b) { return b + 3 + a; }},
-      {"def f(mutable array[int, 1] t) -> int { t[0] = 7; return 0; } array[int, 1] t; bool y = a > b && t[f(t)]; r = t[0];",
+      {"def f(int x) -> int { float y = 3 + 1. * x; return y; } r = b + f(a);",
+       [](int a, int b) { return b + 3 + a; }},
+      {"def f(mutable array[int, 1] t) -> int { t[0] = 7; return 0; } array[int, 1] t; bool y = a > b && "
+       "t[f(t)]; r = t[0];",
        [](int a, int b) { return a > b ? 7 : 0; }},
       {"for i in [0:a] r += b;", [](int a, int b) { return std::max(a + 1, 0) * b; }},
       {"r = 1; if (a == b) end; r = 2;", [](int, int) { return 0; }}};
@@ -230,9 +232,12 @@ TEST_CASE("what other tools write opens") {
   CHECK(gates_of("OPENQASM 2.0; opaque delay_1398(t) a; qreg q[1]; delay_1398(7.0) q[0]; x q;") == "x 0");
   const auto steps = read(read_qasm, "gate initialize a { reset a; h a; } qreg q[2]; initialize q[1];").steps;
   CHECK((steps.size() == 2 && steps[0].kind == Kind::reset && steps[1].kind == Kind::gate));
-  CHECK(gates_of("qubit q; gate g(a, b, c, d) p { for int i in [1:c] pow(d) @ x p; } g(0.6+0.8j, XYZ, 2, 3) q;") == "x^3 0; x^3 0");
+  CHECK(gates_of(
+            "qubit q; gate g(a, b, c, d) p { for int i in [1:c] pow(d) @ x p; } g(0.6+0.8j, XYZ, 2, 3) q;") ==
+        "x^3 0; x^3 0");
   CHECK(gates_of("qubit q; u(abs(-2), sign(-0.5), conj(3)) q;") == "u(2,-1,3) 0");
-  CHECK(gates_of("stretch g; duration d = g - durationof({x $0;}) / 2; box[1us] { delay[d] $0; nop $1; x $0; }") ==
+  CHECK(gates_of(
+            "stretch g; duration d = g - durationof({x $0;}) / 2; box[1us] { delay[d] $0; nop $1; x $0; }") ==
         "x 0");
   CHECK(read(read_qasm, "qubit q;\npragma other.tool 1\n").warnings.size() == 1);
 }
@@ -300,8 +305,10 @@ TEST_CASE("mistakes in a circuit have their place") {
         "import 2: numbers that depend on more than 12 measured bits are not supported");
   CHECK(error("gate g a { x q; }") == "import 2: this is not one of the qubits of `g`");
   CHECK(error("gate g a { x a[0]; }") == "import 2: indices on the qubits of a gate are not supported");
-  CHECK(error("gate g a { reset a; } inv @ g q;") == "import 2: modifiers on gates that reset a qubit are not supported");
-  CHECK(error("c[0] = measure_2 q[0];") == "import 2: measurements that only a calibration defines are not supported");
+  CHECK(error("gate g a { reset a; } inv @ g q;") ==
+        "import 2: modifiers on gates that reset a qubit are not supported");
+  CHECK(error("c[0] = measure_2 q[0];") ==
+        "import 2: measurements that only a calibration defines are not supported");
   CHECK(error("gate g(t) a {} g q;") == "import 2: `g` takes 1 argument, not 0");
   CHECK(error("include \"mine.inc\";").starts_with("import 2: cannot include"));
 }

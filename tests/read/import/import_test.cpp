@@ -217,6 +217,15 @@ TEST_CASE("inputs are parameters, one by one or as a list") {
         "import: the input `n` cannot hold 0.5");
 }
 
+TEST_CASE("a circuit with inputs gives its warnings too") {
+  const Files files{{"c.qasm", "input float t; qubit q;\npragma other.tool\nrx(t) q;"},
+                    {"main.qpn", R"(import "c.qasm" as c; net main : |- q where q : qubit { q = c(1); })"}};
+  Session session({.program = {.loader = [&](const std::string& path) { return files.at(path); }}});
+  session.open("main.qpn");
+  CHECK(session.diagnostics.empty());
+  CHECK(session.diagnostics.remarks().size() == 1);
+}
+
 TEST_CASE("exactly one noise rule applies") {
   const auto flips = [](const std::string& circuit, const std::string& rules, const std::string& expected) {
     return with_circuit(
