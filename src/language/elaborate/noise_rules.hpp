@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "language/elaborate/circuit_values.hpp"
 
@@ -44,6 +45,7 @@ class NoiseRules final : public NoiseModel {
   std::map<std::string, Rules, std::less<>> rules_;
   std::deque<Channel> channels_;
   std::vector<std::optional<std::vector<const Rules*>>> candidates_;
+  std::set<std::pair<const Rules*, std::size_t>> checked_widths_;
   std::map<std::pair<const Rule*, std::uint32_t>, const Channel*> by_arguments_;
 };
 

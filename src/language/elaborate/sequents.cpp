@@ -231,8 +231,16 @@ FormulaId Heading::formula(const syntax::Formula& written, Formulas& formulas, c
 FormulaId Heading::indexed(const syntax::Formula& written, const Scope& within, Formulas& formulas,
                            const NameTable& table) const {
   using Kind = syntax::Formula::Kind;
-  std::vector<FormulaId> items;
   Evaluator evaluator;
+  // Counting is far quicker than building, and takes no memory.
+  constexpr std::size_t most_items = limits::links / 4;
+  std::size_t count = 0;
+  each_round(written.clauses, within, evaluator, [&](const Scope& /*round*/) {
+    if (++count > most_items)
+      throw Error(Code::limit, written.span, fmt::format("this formula has more than {} items", most_items));
+  });
+  std::vector<FormulaId> items;
+  items.reserve(count);
   each_round(written.clauses, within, evaluator, [&](const Scope& round) {
     items.push_back(formula(written.operands[0], round, formulas, table));
   });

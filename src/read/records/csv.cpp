@@ -52,7 +52,7 @@ void CsvScanner::refill() {
   buffer_.erase(0, start_);
   start_ = 0;
   const auto kept = end_ = buffer_.size();
-  if (kept > longest_row) throw Malformed{"this row is longer than 64 MiB; a quote may be left open"};
+  if (kept > longest_row) throw Malformed{"this row is longer than 64 MiB; a quote may be left open", Code::limit};
   // Doubling keeps a long row from being split over and over.
   buffer_.resize(kept + std::max(block, kept));
   const auto count = source_(std::span(buffer_).subspan(kept));
@@ -116,7 +116,7 @@ bool CsvScanner::split() {
     const auto rest = trimmed({text + first, at - first});
     if (!is_quoted) cells_.push_back(rest);
     if (is_quoted && !rest.empty()) throw Malformed{"a quoted cell goes on after its closing quote"};
-    if (cells_.size() > most_cells) throw Malformed{"this row has more than a million cells"};
+    if (cells_.size() > most_cells) throw Malformed{"this row has more than a million cells", Code::limit};
     if (at < end_ && text[at] == delimiter_) continue;
     ++line_breaks_;
     end_ = std::min(end_, at + (text[at] == '\r' && text[at + 1] == '\n' ? 2 : 1));

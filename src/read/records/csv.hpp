@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/diagnostic.hpp"
 #include "base/loader.hpp"
 
 namespace qpn {
@@ -17,6 +18,7 @@ class CsvScanner {
   /// Thrown for a row that cannot be split.
   struct Malformed {
     std::string why;
+    Code code = Code::import;
   };
 
   CsvScanner(ByteSource source, char delimiter);

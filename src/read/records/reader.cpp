@@ -146,7 +146,7 @@ RecordReader::RecordReader(const std::string& path, Layout layout, Sources* sour
       if (!scanner_.next())
         throw Error(Code::import, fmt::format("`{}` is empty, and needs a header of names", path));
   } catch (const CsvScanner::Malformed& malformed) {
-    throw error_in_row(malformed.why);
+    throw error_in_row(malformed);
   }
   blank_ = RecordTable(path, with_whole_names(scanner_.cells()), sources);
   blank_.delimiter = layout.delimiter;
@@ -154,10 +154,12 @@ RecordReader::RecordReader(const std::string& path, Layout layout, Sources* sour
   if (layout.has_units) scanner_.next();
 }
 
-Error RecordReader::error_in_row(const std::string& message) const {
+Error RecordReader::error_in_row(const CsvScanner::Malformed& malformed) const {
   constexpr std::size_t most_shown = 4096;
   const auto text = scanner_.text().substr(0, std::min(scanner_.text().find_first_of("\r\n"), most_shown));
-  return blank_.error_on_line(scanner_.line(), std::string(text), 0, text.size(), message);
+  auto error = blank_.error_on_line(scanner_.line(), std::string(text), 0, text.size(), malformed.why);
+  error.diagnostic.code = malformed.code;
+  return error;
 }
 
 void RecordReader::read_ahead(std::size_t most_rows) noexcept {
@@ -173,7 +175,7 @@ RecordTable RecordReader::next(std::size_t most_rows) {
     if (failure_) std::rethrow_exception(failure_);
     return ahead_ ? *std::exchange(ahead_, std::nullopt) : read(most_rows);
   } catch (const CsvScanner::Malformed& malformed) {
-    throw error_in_row(malformed.why);
+    throw error_in_row(malformed);
   }
 }
 

@@ -28,7 +28,7 @@ class RecordReader {
 
   /// Throws `CsvScanner::Malformed` for a bad row, and stays at it.
   RecordTable read(std::size_t most_rows);
-  [[nodiscard]] Error error_in_row(const std::string& message) const;
+  [[nodiscard]] Error error_in_row(const CsvScanner::Malformed& malformed) const;
 
   CsvScanner scanner_;
   /// The header, and no rows.

@@ -133,3 +133,4 @@ class Data(CommandTest):
         self.write("r.csv", "D" + "," * 1_000_000 + "\n")
         report = self.report("n.qpn", "--data", "r.csv", "-q", "P(record)", status=1)
         self.assertIn("more than a million cells", report["diagnostics"][0]["message"])
+        self.assertEqual(report["diagnostics"][0]["code"], "limit")
