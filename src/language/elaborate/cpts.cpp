@@ -100,7 +100,8 @@ InstancePtr Cpts::replace(const void* owner, Span statement, const InstancePtr& 
 }
 
 std::function<InstancePtr(Cpts&)> remaker_of(const InstancePtr& net, Program& program) {
-  if (net->declaration != nullptr)
+  const auto* const declared = net->declaration;
+  if (declared != nullptr && (declared->syntax != nullptr || net != declared->plain))
     return [net, &program](Cpts& cpts) { return cpts.replace(net->declaration, {}, remade(*net, program)); };
   const auto flat = std::make_shared<const Instance>(
       make_component(net->title(), net->sequent(), unroll(*net->component), {}));

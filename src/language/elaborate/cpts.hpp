@@ -52,8 +52,8 @@ class Cpts {
   std::unordered_set<std::string> titles_;
 };
 
-/// Makes a net again, with the tables of the `Cpts` that the program has. One that no declaration gives has
-/// its calls unrolled, and each of its table objects is one table.
+/// Makes a net again, with the tables of the `Cpts` that the program has. One that has no body to check again
+/// has its calls unrolled, and each of its table objects is one table.
 std::function<InstancePtr(Cpts&)> remaker_of(const InstancePtr& net, Program& program);
 
 }  // namespace qpn

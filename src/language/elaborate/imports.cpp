@@ -170,15 +170,22 @@ std::vector<std::string> Program::open_model(File& file, const std::string& path
   opened->noise = std::move(noise);
   const auto& model = opened->model.emplace(*this, sources.add(path, options.loader(path)), name, parameters,
                                             opened->noise ? &*opened->noise : nullptr, scope);
-  if (options.constants.empty() && !model.heading().parameters.empty()) {
-    declare_net(file, {.name = name, .syntax = &model.heading(), .model = {opened, &model}});
+  NetDeclaration general{
+      .name = name, .scope = file.scope(), .syntax = &model.heading(), .model = {opened, &model}};
+  if (options.constants.empty() && general.parameter_count() > 0) {
+    declare_net(file, std::move(general));
     return {};
   }
   // The importer asks for gates by the thousand, and counts on equal requests giving one table.
   const ScopedValue keeping(keeps_instances_, true);
-  declare_net(file, {.name = name,
-                     .plain = model.read(given_arguments(*this, model, parameters.size(), file.scope()),
-                                         std::string(name.text.text()))});
+  auto arguments = given_arguments(*this, model, parameters.size(), file.scope());
+  const auto instance = model.read(arguments, std::string(name.text.text()));
+  // A derivative reads the circuit again, with other arguments.
+  if (!arguments.empty()) {
+    instance->declaration = &nets_.emplace_back(std::move(general));
+    instance->arguments = std::move(arguments);
+  }
+  declare_net(file, {.name = name, .plain = instance});
   std::vector<std::string> names;
   for (const auto& parameter : model.heading().parameters) names.emplace_back(parameter.name.text.text());
   if (names.size() > parameters.size()) names.emplace_back("inputs");

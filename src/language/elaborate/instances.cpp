@@ -133,7 +133,7 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
   auto instance = declaration.syntax != nullptr ? check(declaration, arguments, call) : declaration.plain;
   if (instance && cpts_ != nullptr && (arguments.empty() || !instance->table))
     instance = cpts_->replace(&declaration, {}, instance);
-  if (instance) {
+  if (instance && instance != declaration.plain) {
     instance->declaration = &declaration;
     instance->arguments = use.arguments;
   }

@@ -126,7 +126,8 @@ const std::vector<const NoiseRules::Rules*>& NoiseRules::candidates(const format
     const auto entry = rules_.find(name);
     if (entry == rules_.end()) continue;
     found->push_back(&entry->second);
-    if (formats::has_any_width(name) || !checked_widths_.emplace(&entry->second, applied.width()).second) continue;
+    if (formats::has_any_width(name) || !checked_widths_.emplace(&entry->second, applied.width()).second)
+      continue;
     for (const auto& [key, rule] : entry->second)
       if (!key.second.empty() && key.second.size() != applied.width())
         throw Error(Code::import, rule.gate->name.span,

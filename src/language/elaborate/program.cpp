@@ -158,6 +158,7 @@ void Program::declare_net(File& file, NetDeclaration net) {
     throw declared_twice(net.name, (*first)->name.span);
   net.scope = file.scope();
   const auto& kept = nets_.emplace_back(std::move(net));
+  if (kept.plain && kept.plain->declaration == nullptr) kept.plain->declaration = &kept;
   file.nets.add(kept.name.text, file.declared, &kept);
   if (kept.parameter_count() == 0 && !takes_any_sort(kept)) file.last_net = &kept;
 }

@@ -36,7 +36,7 @@ struct Varied {
 
 std::optional<Varied> parameter_named(const Form& form, Symbol name) {
   const auto& net = *form.subject.net;
-  if (net.declaration == nullptr) return std::nullopt;
+  if (net.declaration == nullptr || net.declaration->parameter_count() == 0) return std::nullopt;
   const auto& parameters = net.declaration->syntax->parameters;
   const auto& model = net.declaration->model;
   Varied varied{.name = name, .arguments = model ? model->spread(net.arguments) : net.arguments};

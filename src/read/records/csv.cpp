@@ -52,7 +52,8 @@ void CsvScanner::refill() {
   buffer_.erase(0, start_);
   start_ = 0;
   const auto kept = end_ = buffer_.size();
-  if (kept > longest_row) throw Malformed{"this row is longer than 64 MiB; a quote may be left open", Code::limit};
+  if (kept > longest_row)
+    throw Malformed{"this row is longer than 64 MiB; a quote may be left open", Code::limit};
   // Doubling keeps a long row from being split over and over.
   buffer_.resize(kept + std::max(block, kept));
   const auto count = source_(std::span(buffer_).subspan(kept));

@@ -49,6 +49,12 @@ class Options(CommandTest):
         self.assert_near(result["values"], [1 / 8])
         self.assertEqual(self.report(path, "-D", "m=1", status=1)["diagnostics"][0]["code"], "unbound")
 
+    def test_a_circuit_has_derivatives_by_the_inputs_that_the_command_gives(self):
+        circuit = "input float a; input float b; qubit q; bit c; rx(a + 2 * b) q; c = measure q;"
+        given = (self.write("c.qasm", circuit), "-D", "a=0", "-D", "b=pi/4")
+        report = self.report(*given, "-q", "derivative(P(c = 1), b)", "-q", "derivative(P(c = 1), inputs)")
+        self.assert_near(report["results"], [{"values": [1]}, {"values": [[0.5, 1]]}])
+
     def test_a_failed_query_stops_only_itself(self):
         report = self.report(BELL, "-q", "P(Z)", "-q", "P(X = 1)", status=1)
         self.assertEqual(len(report["diagnostics"]), 1)

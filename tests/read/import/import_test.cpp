@@ -60,6 +60,19 @@ TEST_CASE("an imported network keeps its file's order and labels, and composes")
     assert umbrella : P(U = 1) ~= 0.35;)") == "");
 }
 
+TEST_CASE("an imported network has its tables varied as an argument, and has no parameter after that") {
+  const auto after = [](const std::string& rest) {
+    return run({{"w.bif", std::string(weather) + "probability (Sky) { table 0.5 0.3 0.2; }"}},
+               R"(import "w.bif" as w;
+      net wrap(net N) : |- A where A : {yes, no} { A, _ = N; }
+      query wrap(w) : sensitivity(P(A = yes));)" +
+                   rest);
+  };
+  CHECK(after("") == "");
+  CHECK(after("maximize w : P(Wet = yes) for tables { query w : derivative(P(Wet = yes), x); }")
+            .starts_with("unbound: `x` is neither"));
+}
+
 TEST_CASE("a cycle in a network is an error, and so is noise on one") {
   CHECK(run({{"w.bif", weather + std::string("probability (Sky | Wet) { default 1 0 0; }")}},
             R"(import "w.bif" as w;)")
