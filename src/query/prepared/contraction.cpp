@@ -53,7 +53,7 @@ std::vector<TablePtr> Contractions::variable_ancestors(const Question& question,
 
 std::optional<TracedAnswer> Contractions::by_parities(const Question& question, const Request& request,
                                                       std::span<const TablePtr> tables) {
-  if (tables.empty() || !request.quantum_out.empty()) return std::nullopt;
+  if (!request.quantum_out.empty()) return std::nullopt;
   ParityQuestion parities(subject_, *recording, *boxes, question, request, digits);
   if (!std::isfinite(parities.cost())) return std::nullopt;
   if (request.method != Method::stabilizer && evaluations * parities.cost() > parities.pricing_cost()) {
@@ -64,7 +64,12 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
     if (rival && rival->evaluation_cost() < parities.cost()) return std::nullopt;
   }
   if (parities.cost() > most_nanoseconds) throw NotWorthTracing();
-  return std::move(parities).record();
+  auto found = std::move(parities).record();
+  if (tables.empty() && !keeps_constants) {
+    for (auto& value : found.values) value.source = tracing::fixed;
+    found.exponent.source = tracing::fixed;
+  }
+  return found;
 }
 
 TracedAnswer Contractions::answer(const Question& question, Request request) {
