@@ -14,7 +14,9 @@ target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initialize
 target_include_directories(_core PRIVATE ../include)
 target_link_libraries(_core PRIVATE ${QPN_BUILD}/libqpn.so Eigen3::Eigen)
 
-install(TARGETS _core DESTINATION qpn)
+add_library(dsdp_errors MODULE ../src/api/dsdp_errors.cpp)
+
+install(TARGETS _core dsdp_errors DESTINATION qpn)
 install(FILES _qpnc.py DESTINATION .)
 install(CODE "execute_process(COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/tools/bundle.py\" \"${QPN_BUILD}\"
                                       \"\${CMAKE_INSTALL_PREFIX}/qpn\" COMMAND_ERROR_IS_FATAL ANY)")

@@ -36,6 +36,10 @@ def bundle(build: Path, package: Path) -> None:
     needed = {output_of("patchelf", "--print-soname", library).strip(): library}
     for binary in (library, *named.values()):
         needed |= libraries_of(binary)
+    # What is loaded as DSDP has our two functions for its errors, and then loads DSDP itself.
+    (dsdp,) = (name for name in solvers if "dsdp" in name)
+    needed[dsdp], named[dsdp] = solvers[dsdp], package / "libdsdp_errors.so"
+    output_of("patchelf", "--add-needed", dsdp, named[dsdp])
     # BLAS and LAPACK may be one file under two names.
     private = {name: path.resolve().name.replace(".so", "-qpn.so", 1) for name, path in needed.items()}
 
@@ -44,6 +48,7 @@ def bundle(build: Path, package: Path) -> None:
     for name, source in (named | {private[name]: path for name, path in needed.items()}).items():
         shutil.copyfile(source, folder / name)
         (folder / name).chmod(0o755)
+    named[dsdp].unlink()
     for binary in (module, *folder.iterdir()):
         if binary.name == "qpnc" or binary.name.startswith("libqpn"):
             output_of("strip", "--strip-unneeded", binary)

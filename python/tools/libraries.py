@@ -52,6 +52,9 @@ def conda_licences(prefix: Path, libraries: Iterable[Path], folder: Path) -> Non
         own = folder / package["name"]
         texts = Path(package["extracted_package_dir"], "info/licenses")
         shutil.copytree(texts, own) if texts.is_dir() else own.mkdir(parents=True)
+        for file in package["files"]:
+            if file.startswith("share/licenses/"):
+                shutil.copy(prefix / file, own)
         (own / "NOTICE").write_text(f"{package['name']} {package['version']}: {package['license']}\n")
 
 

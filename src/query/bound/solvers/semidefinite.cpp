@@ -15,13 +15,6 @@
 #include "query/bound/solvers/dsdp_status.hpp"
 #include "query/bound/solvers/library.hpp"
 
-// DSDP prints its errors to standard output through these two. Programs export ours, which take their place.
-extern "C" void DSDPError(const char* /*function*/, int /*line*/, const char* /*file*/) {}
-extern "C" int DSDPFError(void* /*solver*/, const char* /*function*/, int /*line*/, const char* /*file*/,
-                          const char* /*format*/, ...) {
-  return 0;
-}
-
 namespace qpn::bound {
 namespace {
 
