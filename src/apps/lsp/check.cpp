@@ -1,11 +1,15 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "api/session.hpp"
 #include "apps/lsp/checker.hpp"
 #include "base/interrupt.hpp"
+#include "base/scoped_value.hpp"
+#include "language/elaborate/imported_model.hpp"
 #include "syntax/parse.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn::lsp {
 namespace {
@@ -43,12 +47,29 @@ void note_type(Findings& findings, Span span, const std::string& type) {
   types.push_back(types.size() < most ? type : "...");
 }
 
-void note_nets(Findings& findings, const File& file) {
+/// A circuit with parameters is read with 0 for each, and goes without its names if it cannot take that.
+void note_open_model(Findings& findings, const NetDeclaration& net, Program& program) {
+  std::vector<std::string_view> parameters;
+  for (const auto& parameter : net.syntax->parameters) parameters.push_back(parameter.name.text.text());
+  const std::string name(net.name.text.text());
+  Diagnostics ignored;
+  const ScopedValue quietly(program.diagnostics, &ignored);
+  attempt(ignored, {}, [&] {
+    const auto instance = net.model->read(std::vector<Value>(parameters.size(), 0.0), name);
+    findings.models[name] = {
+        fmt::format("{}({})", syntax::spell_identifier(name), fmt::join(parameters, ", ")),
+        instance->sequent().names};
+  });
+}
+
+void note_nets(Findings& findings, const File& file, Program& program) {
   std::vector<std::string> names;
   file.nets.list(SIZE_MAX, names);
   for (const auto& name : names) {
     const auto& net = **file.nets.find(Symbol(name), SIZE_MAX);
-    if (net.syntax == nullptr && net.plain) findings.models[name] = net.plain->sequent().names;
+    if (net.model) note_open_model(findings, net, program);
+    if (net.syntax == nullptr && net.plain)
+      findings.models[name] = {syntax::spell_identifier(name), net.plain->sequent().names};
     if (net.syntax != nullptr && net.plain && net.name.span.file == findings.file &&
         std::holds_alternative<syntax::Block>(net.syntax->body))
       findings.nets.emplace_back(net.syntax->sequent.span, net.plain->component);
@@ -73,7 +94,7 @@ std::shared_ptr<Findings> check(const Document& document, const Workspace& works
     session.program.declare(session.file(), syntax::parse_module(text, session.diagnostics),
                             Program::Text::whole_program);
     for (const auto& command : session.file().commands) session.runner.run(command, {});
-    note_nets(*findings, session.file());
+    note_nets(*findings, session.file(), session.program);
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {

@@ -27,8 +27,12 @@ struct Findings {
   FileId file = FileId::none;
   /// The sorts of the name, or the formulas of the edge, that starts at each offset.
   std::map<std::uint32_t, std::vector<std::string>> types;
-  /// The names of each imported model.
-  std::map<std::string, std::vector<Variable>, std::less<>> models;
+  /// Another tool's file. The title has its parameters.
+  struct Model {
+    std::string title;
+    std::vector<Variable> names;
+  };
+  std::map<std::string, Model, std::less<>> models;
   /// The document's own nets that have statements and no parameters, each with the place of its sequent.
   std::vector<std::pair<Span, ComponentPtr>> nets;
   /// The identities of the files that it asked for.

@@ -146,11 +146,15 @@ class Completer {
       return;
     }
     const auto net = syntax::identifier_text(cursor_.first(1));
-    if (const auto* entity = index_.find(Symbol(net), Role::net, cursor_.offset))
+    if (const auto* entity = index_.find(Symbol(net), Role::net, cursor_.offset)) {
       for (const auto& [text, name] : entity->names) add(text, *name);
+      for (const auto& argument : entity->arguments)
+        if (argument.parameter != nullptr && cursor_.has("derivative"))
+          add(argument.parameter->name, *argument.parameter);
+    }
     if (findings_ != nullptr)
       if (const auto model = findings_->models.find(net); model != findings_->models.end())
-        in_model(model->second);
+        in_model(model->second.names);
     values();
   }
 

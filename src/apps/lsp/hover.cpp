@@ -5,18 +5,20 @@
 
 #include "apps/lsp/cursor.hpp"
 #include "apps/lsp/features.hpp"
+#include "apps/lsp/keywords.hpp"
 #include "syntax/parse.hpp"
 
 namespace qpn::lsp {
 namespace {
 
-std::string model_head(const Entity& model, const std::vector<Variable>& variables) {
+std::string model_head(const Findings::Model& model) {
+  const auto& variables = model.names;
   constexpr std::size_t most = 40;
   std::vector<std::string> names;
   for (const auto& variable : std::span(variables).first(std::min(most, variables.size())))
     names.push_back(variable.name.text());
   if (variables.size() > most) names.push_back(fmt::format("... ({} in all)", variables.size()));
-  return fmt::format("net {} : |- {}", syntax::spell_identifier(model.name.text()), fmt::join(names, " * "));
+  return fmt::format("net {} : |- {}", model.title, fmt::join(names, " * "));
 }
 
 /// The sort of a name of the imported model that a query is about.
@@ -24,7 +26,7 @@ std::optional<std::string> model_sort(const Index& index, const Use& use, const 
   const Cursor cursor(index.file, use.span.begin);
   const auto model = findings.models.find(syntax::identifier_text(cursor.first(1)));
   if (!cursor.in_question() || model == findings.models.end()) return std::nullopt;
-  for (const auto& variable : model->second)
+  for (const auto& variable : model->second.names)
     if (variable.name.base() == use.text) return variable.sort.text();
   return std::nullopt;
 }
@@ -63,9 +65,22 @@ std::optional<std::string> describe(const Index& index, const Use& use, const Fi
     return fmt::format("{}\nA label of\n{}", code_block(written), code_block(entity.detail));
   } else if (findings != nullptr && entity.role == Role::net && !entity.is_parameter) {
     if (const auto model = findings->models.find(entity.name.text()); model != findings->models.end())
-      head = model_head(entity, model->second);
+      head = model_head(model->second);
   }
   return entity.doc.empty() ? code_block(head) : fmt::format("{}\n\n{}", code_block(head), entity.doc);
+}
+
+std::string keyword_help(std::string_view word) {
+  const auto* keyword = find_keyword(word);
+  return keyword != nullptr ? fmt::format("{}\n\n{}", code_block(keyword->form), keyword->help) : "";
+}
+
+std::optional<std::pair<Span, std::string>> describe_keyword(const Index& index, std::size_t offset) {
+  // A cursor's word is the one that it follows or is in.
+  const Cursor cursor(index.file, std::min(offset + 1, index.file.text().size()));
+  if (cursor.in_comment_or_string || cursor.block == "net" || cursor.block == "proof") return std::nullopt;
+  auto help = keyword_help(index.sources.text(cursor.word));
+  return help.empty() ? std::nullopt : std::optional(std::pair(cursor.word, std::move(help)));
 }
 
 std::optional<SignatureHelp> signature_help(const Index& index, std::size_t offset) {

@@ -71,10 +71,12 @@ void Indexer::imported(const syntax::Import& import, const Declaration& whole) {
   const bool is_model = !import.is_standard && (is_foreign(path) || holds_records(path));
   const auto file = is_model ? FileId::none : bring_in(path, import.is_standard);
   if (is_main_) index_.imports.push_back({import.path_span, import.is_standard ? "std." + path : path, file});
-  if (is_model && import.alias)
-    declared(make(holds_records(path) ? Role::value : Role::net, *import.alias,
-                  whole.span.through(import.alias->span)),
-             whole);
+  if (!is_model || !import.alias) return;
+  auto& entity = make(holds_records(path) ? Role::value : Role::net, *import.alias,
+                      whole.span.through(import.alias->span));
+  for (const auto& parameter : import.parameters)
+    entity.arguments.push_back({text(parameter.span), Role::value, local(Role::value, parameter.text)});
+  declared(entity, whole);
 }
 
 void Indexer::used(const Identifier& word, const Entity* entity, Span target, bool binds) {

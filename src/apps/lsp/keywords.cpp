@@ -1,21 +1,10 @@
-// Help for the words that are special only in their own position.
-
-#include <fmt/format.h>
+#include "apps/lsp/keywords.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "apps/lsp/cursor.hpp"
-#include "apps/lsp/features.hpp"
-
 namespace qpn::lsp {
 namespace {
-
-struct Keyword {
-  std::string_view word;
-  std::string_view form;
-  std::string_view help;
-};
 
 // clang-format off
 constexpr auto keyword_table = std::to_array<Keyword>({
@@ -44,17 +33,9 @@ constexpr auto keyword_table = std::to_array<Keyword>({
 
 }  // namespace
 
-std::string keyword_help(std::string_view word) {
+const Keyword* find_keyword(std::string_view word) {
   const auto* const found = std::ranges::find(keyword_table, word, &Keyword::word);
-  return found != keyword_table.end() ? fmt::format("{}\n\n{}", code_block(found->form), found->help) : "";
-}
-
-std::optional<std::pair<Span, std::string>> describe_keyword(const Index& index, std::size_t offset) {
-  // A cursor's word is the one that it follows or is in.
-  const Cursor cursor(index.file, std::min(offset + 1, index.file.text().size()));
-  if (cursor.in_comment_or_string || cursor.block == "net" || cursor.block == "proof") return std::nullopt;
-  auto help = keyword_help(index.sources.text(cursor.word));
-  return help.empty() ? std::nullopt : std::optional(std::pair(cursor.word, std::move(help)));
+  return found != keyword_table.end() ? found : nullptr;
 }
 
 }  // namespace qpn::lsp

@@ -96,9 +96,9 @@ std::vector<Reference> references(const Index& index, const Entity& entity, cons
   }
   FileSearch search(index, entity, workspace, name);
   search.add(index);
-  // Other files see a net's names, but not its parameters or its other locals.
-  if (!entity.declaration.known() && entity.definition.known() && entity.role != Role::name &&
-      entity.role != Role::label)
+  // Other files see a net's names, and in `derivative` its parameters, but not its other locals.
+  if (!entity.declaration.known() && entity.definition.known() && !entity.is_parameter &&
+      entity.role != Role::name && entity.role != Role::label)
     return std::move(search.found);
 
   auto paths = workspace.files_near(index.file.path());

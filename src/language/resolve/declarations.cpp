@@ -117,10 +117,10 @@ void Resolver::net(const Net& net, const Declaration& whole) {
 
 void Resolver::heading(const Net& net, Entity& entity) {
   for (const auto& parameter : net.parameters) {
-    add_local(role_of(parameter), parameter.name, parameter.name.span, prefix_of(parameter)).is_parameter =
-        true;
+    auto& own = add_local(role_of(parameter), parameter.name, parameter.name.span, prefix_of(parameter));
+    own.is_parameter = true;
     entity.arguments.push_back(
-        {std::string(prefix_of(parameter)) + text(parameter.name.span), role_of(parameter)});
+        {std::string(prefix_of(parameter)) + text(parameter.name.span), role_of(parameter), &own});
     place_.in_generic_net |= parameter.is_net || parameter.is_type;
   }
   for (const auto& typing : net.where) {

@@ -31,6 +31,8 @@ struct Entity {
     std::string text;
     /// `net` for what may be a net or a call, and `type` for a sort.
     Role role = Role::value;
+    /// For a net's parameter, which `derivative` may name; null where only the net's head is known.
+    const Entity* parameter = nullptr;
   };
   std::vector<Argument> arguments;
   /// Of a net: the names of its sequent, if they are known.

@@ -109,6 +109,11 @@ void Resolver::word(const Identifier& word, bool may_be_net, Symbol compared) {
 
 void Resolver::call(const Call& call, bool may_be_net) {
   const ScopedValue inside(place_.in_form, place_.in_form || is_query_form(call.callee.text.text()));
+  if (const auto* parameter = parameter_varied(call)) {
+    this->call(call.callee, {}, false);
+    expr(call.arguments[0]);
+    return used({parameter->name, call.arguments[1].span}, parameter, {}, false);
+  }
   this->call(call.callee, call.arguments, may_be_net && !call.form);
   if (!call.form) return;
   exprs(call.form->conditions);
@@ -116,6 +121,16 @@ void Resolver::call(const Call& call, bool may_be_net) {
     exprs(group.items);
     exprs(group.conditions);
   }
+}
+
+const Entity* Resolver::parameter_varied(const Call& call) const {
+  if (place_.asked == nullptr || call.arguments.size() != 2 || call.callee.text.text() != "derivative")
+    return nullptr;
+  const auto* word = call.arguments[1].as<Word>();
+  for (const auto& argument : place_.asked->arguments)
+    if (word != nullptr && argument.parameter != nullptr && argument.parameter->name == word->text)
+      return argument.parameter;
+  return nullptr;
 }
 
 const Entity* Resolver::call(const Identifier& callee, const std::vector<Expr>& arguments, bool may_be_net) {

@@ -108,6 +108,8 @@ class Resolver {
   void call(const syntax::Call& call, bool may_be_net);
   const Entity* call(const syntax::Identifier& callee, const std::vector<syntax::Expr>& arguments,
                      bool may_be_net);
+  /// The parameter of the net asked about that `derivative(expr, p)` names; null for any other call.
+  [[nodiscard]] const Entity* parameter_varied(const syntax::Call& call) const;
   void label(const Label& label, Span span);
   void use(const syntax::Identifier& word, const Entity* entity, Wanted wanted);
   [[nodiscard]] const Entity* find(Role role, Symbol text);
