@@ -43,6 +43,11 @@ class Json {
                    item.number()->imag());
   }
 
+  void label(const Variable& variable, std::uint32_t position) {
+    const Label own = variable.sort.label(position);
+    own.is_integer() ? void(text += own.text()) : string(own.text());
+  }
+
   void problem(const Problem& error) {
     text += fmt::format(R"({{"severity": "{}", "code": "{}")", error.severity, error.code);
     message(error.message, error.place);
@@ -141,7 +146,7 @@ class Json {
     names(all);
     key("labels");
     list(all.size(), [&](std::size_t i) {
-      list(all[i].sort.size(), [&](std::size_t position) { value(all[i].sort.label(position)); });
+      list(all[i].sort.size(), [&](std::size_t position) { label(all[i], position); });
     });
   }
 
@@ -153,7 +158,7 @@ class Json {
       return list(width, [&](std::size_t) { item(result.values, next++); });
     by_name(all, [&](std::size_t i) {
       if (result.layout == Result::Layout::best)
-        return value(all[i].sort.label(result.assignments[record * all.size() + i]));
+        return label(all[i], result.assignments[record * all.size() + i]);
       list(all[i].sort.size(), [&](std::size_t) { item(result.values, next++); });
     });
   }
@@ -185,10 +190,10 @@ class Json {
 
   void answer(const Result& result) {
     const auto& all = result.names;
-    const auto label = [&](std::size_t row, std::size_t i) {
-      value(all[i].sort.label(result.assignments[row * all.size() + i]));
+    const auto assigned = [&](std::size_t row, std::size_t i) {
+      label(all[i], result.assignments[row * all.size() + i]);
     };
-    const auto assignment = [&](std::size_t row) { by_name(all, [&](std::size_t i) { label(row, i); }); };
+    const auto assignment = [&](std::size_t row) { by_name(all, [&](std::size_t i) { assigned(row, i); }); };
     std::size_t next = 0;
     switch (result.layout) {
       case Result::Layout::table: return table(result);
@@ -201,7 +206,7 @@ class Json {
         names(all);
         key("samples");
         return list(result.rows(),
-                    [&](std::size_t row) { list(all.size(), [&](std::size_t i) { label(row, i); }); });
+                    [&](std::size_t row) { list(all.size(), [&](std::size_t i) { assigned(row, i); }); });
       case Result::Layout::best:
         key("assignment");
         assignment(0);

@@ -19,35 +19,49 @@ class Columns {
 
   void add(std::string_view cell) {
     const auto start = cells_.size();
-    cells_ += printable(cell);
-    auto& width = widths_[ends_.size() % widths_.size()];
-    width = std::max(width, width_of(std::string_view(cells_).substr(start)));
-    ends_.push_back(cells_.size());
+    const bool is_plain =
+        std::ranges::all_of(cell, [](char letter) { return letter >= ' ' && letter <= '~'; });
+    is_plain ? cells_.append(cell) : cells_.append(printable(cell));
+    const auto bytes = cells_.size() - start;
+    const auto width = is_plain ? bytes : width_of(std::string_view(cells_).substr(start));
+    sizes_.push_back({static_cast<std::uint32_t>(bytes), static_cast<std::uint32_t>(width)});
+    widths_[column_] = std::max(widths_[column_], width);
+    if (++column_ == widths_.size()) column_ = 0;
   }
 
   /// With `terminal`, the first row is a heading.
   [[nodiscard]] std::string text(std::string_view indent, const Terminal* terminal,
                                  bool to_the_right = false) const {
-    std::string result;
-    for (std::size_t first = 0; first < ends_.size(); first += widths_.size()) {
-      std::string line;
-      for (std::size_t column = 0; column < widths_.size(); ++column) {
-        const auto start = first + column > 0 ? ends_[first + column - 1] : 0;
-        const auto cell = std::string_view(cells_).substr(start, ends_[first + column] - start);
-        const auto padding = widths_[column] - width_of(cell);
-        line.append(to_the_right ? padding : 0, ' ').append(cell).append(to_the_right ? 2 : padding + 2, ' ');
+    constexpr std::size_t gap = 2;
+    std::string result, line;
+    const char* cell = cells_.data();
+    for (std::size_t first = 0; first < sizes_.size(); first += widths_.size()) {
+      const auto row = std::span(sizes_).subspan(first, widths_.size());
+      std::size_t length = 0, at = 0;
+      for (std::size_t i = 0; i < row.size(); ++i) length += row[i].bytes + widths_[i] - row[i].width + gap;
+      line.assign(length, ' ');
+      for (std::size_t i = 0; i < row.size(); cell += row[i++].bytes) {
+        const auto padding = widths_[i] - row[i].width;
+        std::copy_n(cell, row[i].bytes, &line[at + (to_the_right ? padding : 0)]);
+        at += row[i].bytes + padding + gap;
       }
       line.erase(line.find_last_not_of(' ') + 1);
-      result.append(indent).append(first == 0 && terminal != nullptr ? terminal->paint(Ink::faint, line)
-                                                                     : line) += '\n';
+      if (first == 0 && terminal != nullptr) line = terminal->paint(Ink::faint, line);
+      result.append(indent).append(line) += '\n';
     }
     return result;
   }
 
  private:
+  struct Size {
+    std::uint32_t bytes;
+    std::uint32_t width;
+  };
   std::string cells_;
-  std::vector<std::size_t> ends_;
+  std::vector<Size> sizes_;
   std::vector<std::size_t> widths_;
+  /// That of the next cell.
+  std::size_t column_ = 0;
 };
 
 std::string bar(double probability) {
