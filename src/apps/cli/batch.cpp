@@ -10,6 +10,7 @@
 #include "base/diagnostic.hpp"
 #include "base/output.hpp"
 #include "base/sources.hpp"
+#include "write/draw/draw.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn {
@@ -33,8 +34,6 @@ void put_pieces(const std::function<void(const ByteSink&)>& produce, const std::
 void put(std::string_view text, const std::string& path = "") {
   put_pieces([&](const ByteSink& sink) { sink(text); }, path);
 }
-
-bool is_picture(const std::string& format) { return format == "svg" || format == "dot" || format == "tikz"; }
 
 }  // namespace
 
@@ -125,12 +124,14 @@ void Batch::protect_inputs() const {
 }
 
 Net Batch::fitted(const Net& net) {
-  const auto [answer, learned] = net.fit({options_.fit}, {.prior = options_.prior}, context);
+  const auto found = net.fit({options_.fit}, {.prior = options_.prior}, context);
+  // Tables that are half learned replace no file. Whole ones are saved before a closed pipe can end the run.
+  if (!options_.learned.empty() && !context.cancelled)
+    attempt([&] { found.net.save(options_.learned, context); });
   // A table or a picture of the queries' answers has no place for the fit's.
-  if (options_.queries.empty() || options_.format == "text" || options_.format == "json") take(answer);
-  // After an interrupt this throws, so tables that are half learned replace no file.
-  if (!options_.learned.empty()) learned.save(options_.learned, context);
-  return learned;
+  if (options_.queries.empty() || options_.format == "text" || options_.format == "json") take(found.answer);
+  if (context.cancelled) throw Interrupted();
+  return found.net;
 }
 
 void Batch::answer(const Model& model) {
@@ -161,7 +162,7 @@ void Batch::emit(const Model& model) {
   if (errors.empty())
     attempt(
         [&] { emitted_ = model.net(options_.net, context).emit(options_.emit, options_.format, context); });
-  if (!errors.empty() && is_picture(options_.format) && options_.emit != "sequent")
+  if (!errors.empty() && picture_format(options_.format) && options_.emit != "sequent")
     attempt([&] { emitted_ = model.draw_cycle(options_.format, options_.net, context).value_or(""); });
 }
 

@@ -19,8 +19,9 @@ void cancel_on_interrupt(Context& context, bool once) {
 void prepare_process() {
   // A bundled ncurses knows only the folder that it was built in.
   setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
-  // A closed pipe or a full quota is then an error like any other.
-  std::signal(SIGPIPE, SIG_IGN);
+  // A reader that has had enough, such as `head`, ends the run quietly. Python would leave this ignored.
+  std::signal(SIGPIPE, SIG_DFL);
+  // A full quota is then an error like any other.
   std::signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -4,7 +4,7 @@
 
 namespace qpn {
 
-/// Sets the stack and the signals as the command needs them.
+/// Sets the environment and the signals as the command needs them.
 void prepare_process();
 
 /// Makes Ctrl-C cancel a context, which must last as long as the process, and end any wait for input. With

@@ -27,7 +27,7 @@ int main(int count, char** words) {
       world.least(options.memory != 0 ? options.memory : qpn::tensor::default_memory() / neighbours);
   if (options.threads == 0)
     options.threads = std::max<unsigned>(1, std::thread::hardware_concurrency() / neighbours);
-  if (world.rank() != 0) options.output.clear();
+  if (world.rank() != 0) options.output = options.learned = "";
 
   // `mpirun` gives each rank a terminal, wherever its own output goes.
   qpn::Batch batch(options, true);
@@ -42,8 +42,7 @@ int main(int count, char** words) {
         world.rank(), world.size(),
         [&](std::span<std::byte> bytes, std::size_t from) { world.broadcast(bytes, from); }};
     // A picture needs the net itself, which does not travel.
-    if (options.format != "dot" && options.format != "svg" && options.format != "tikz")
-      qpn::mpi::share_sweeps(*session, world);
+    if (!qpn::picture_format(options.format)) qpn::mpi::share_sweeps(*session, world);
   };
   world.finish(batch.run());
 }

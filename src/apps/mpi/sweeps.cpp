@@ -21,6 +21,7 @@ Outcome run_alone(Session& session, const Runner::Point& point, std::size_t posi
   Outcome outcome;
   point(position, [&](Result result) { outcome.results.push_back(std::move(result)); });
   outcome.diagnostics = own.all();
+  outcome.diagnostics.insert(outcome.diagnostics.end(), own.remarks().begin(), own.remarks().end());
   // Samples follow the seed only if they are drawn in the order of the points.
   outcome.must_repeat = random != before || !std::ranges::all_of(outcome.results, can_travel);
   if (outcome.must_repeat) outcome.results.clear();

@@ -4,6 +4,7 @@ import ast
 import csv
 import io
 import os
+import signal
 import struct
 
 from harness import BELL, ROOT, CommandTest
@@ -211,11 +212,25 @@ class Output(CommandTest):
         self.qpnc(*words, "-o", "new.csv", status=1)
         self.assertEqual((self.folder / "new.csv").read_text(), shown)
 
-    def test_output_with_nowhere_to_go_is_one_error(self):
+    def test_a_closed_pipe_ends_the_run_quietly_and_loses_no_fit(self):
+        self.write("coin.qpn", "var X : bit; net coin : |- X { X = flip(0.5); }")
+        self.write("tosses.csv", "X\n1\n1\n0\n1\n")
         reader, writer = os.pipe()
         os.close(reader)
-        with open("/dev/full", "w") as full, open(writer, "w") as closed:
-            for stdout in (full, closed):
-                for words in ([], ["--format", "json"]):
-                    self.assertEqual(self.qpnc(BELL, *words, stdout=stdout, status=1).stderr.count("error[output]"), 1)
+        with open(writer, "w") as closed:
+            for words in ([], ["--format", "json"], ["--fit", "tosses.csv", "-o", "learned.qpn"]):
+                self.assertEqual(self.qpnc("coin.qpn", *words, stdout=closed, status=-signal.SIGPIPE).stderr, "")
+        self.assertIn("= 0.75", self.qpnc("learned.qpn", "-q", "P(X = 1)").stdout)
+
+    def test_each_name_has_a_column_of_its_own(self):
+        program = (
+            "var X : bit; net n : |- X { X = flip(0.5); } for p in [1] { for p in [2] { query n : P(X | do(X)); } }"
+        )
+        lines = self.qpnc("-", "--format", "csv", input=program).stdout.splitlines()
+        self.assertEqual(lines[:3], ["p,p',X,X',value", "1,2,0,0,1", "1,2,0,1,0"])
+
+    def test_output_with_nowhere_to_go_is_one_error(self):
+        with open("/dev/full", "w") as full:
+            for words in ([], ["--format", "json"]):
+                self.assertEqual(self.qpnc(BELL, *words, stdout=full, status=1).stderr.count("error[output]"), 1)
         self.assertIn("No such file", self.qpnc(BELL, "-o", "missing/out.csv", status=1).stderr)

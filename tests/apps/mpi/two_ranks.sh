@@ -5,10 +5,8 @@ mpiexec=$1 shared=$2 alone=$3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Open MPI may run as root and on one core, over shared memory only. It does not free what it allocates.
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader ASAN_OPTIONS=detect_leaks=0
+# shellcheck source=tests/apps/mpi/environment.sh
+source "$(dirname "$0")/environment.sh"
 
 fail() {
   echo "$1" >&2
@@ -24,7 +22,7 @@ same() {
   "$mpiexec" -n 2 "$shared" "$@" >"$scratch/two" 2>"$scratch/two-errors" || two=$?
   [[ $one == "$expected" && $two == "$expected" ]] || fail "statuses $one and $two for $*"
   diff "$scratch/one" "$scratch/two" || fail "outputs differ for $*"
-  diff <(grep 'error\[' "$scratch/one-errors") <(grep 'error\[' "$scratch/two-errors") || fail "errors differ for $*"
+  diff <(grep '^[a-z]*\[' "$scratch/one-errors") <(grep '^[a-z]*\[' "$scratch/two-errors") || fail "errors differ for $*"
 }
 
 "$alone" lattice.qpn --memory 3K --explain >"$scratch/one"
@@ -45,6 +43,12 @@ score=(hidden.qpn --data "$scratch/records.csv" -q 'logP(record)' -q 'map(S[0], 
 same 0 "${score[@]}" -q 'E(S[2] + table(record, "id") | record)'
 same 1 "${score[@]}" -q 'log(250 - table(record, "id")) + 1 / (table(record, "id") - 100)'
 same 0 hidden.qpn --fit "$scratch/possible.csv" -q 'P(S[5] | S[4] = 1)'
+cat hidden.qpn - >"$scratch/loop.qpn" <<'END'
+import "records.csv" as records;
+for r in records[296..304] { query hidden : logP(r); }
+END
+same 0 "$scratch/loop.qpn"
+grep -q 'warning\[impossible' "$scratch/two-errors" || fail "an impossible record must be told"
 
 if "$mpiexec" -n 1 "$shared" sweeps.qpn : -n 1 "$shared" missing.qpn >"$scratch/two" 2>"$scratch/two-errors"; then
   fail "a file that one rank lacks must fail the run"
