@@ -89,8 +89,9 @@ class Answer {
 
   /// A table's bare targets and then its bare conditions; or the names of `marginals`, `map` or `sample`.
   ListView<RandomVariable> names;
-  /// For each row of a table, or for each name of `marginals`: a number as 1 by 1, a list as a column, or a
-  /// matrix. A row whose conditions are impossible is 0 by 0. For `map`, its probability.
+  /// For each row of a table, or for each name of `marginals`, record after record: a number as 1 by 1, a
+  /// list as a column, or a matrix. A row whose conditions are impossible is 0 by 0. For `map`, its
+  /// probability.
   ListView<Eigen::MatrixXcd> values;
   /// For each sample or assignment: the position of each name's label.
   ListView<std::vector<std::uint32_t>> assignments;

@@ -169,8 +169,8 @@ struct Description {
   /// Its declaration up to the body, on one line.
   std::string heading;
   std::string doc;
-  /// Set for a box, net or proof.
-  std::optional<std::size_t> net_parameters;
+  /// Those of a box, net or proof.
+  std::vector<std::string> net_parameters;
 };
 
 /// A .qpn program, a Bayesian network or a circuit. Copies share it. Its own queries wait for `run`.
@@ -223,7 +223,7 @@ class Model {
   /// row.
   [[nodiscard]] QFactor factor(const std::string& names, const std::string& table,
                                const Context& context = {}) const;
-  /// The net, and the constant or function, that have this name.
+  /// The net, and the constant, function or query form, that have this name.
   [[nodiscard]] std::vector<Description> describe(const std::string& name) const;
   /// A picture of the net, this one if it is given, that failed with a `cycle` error; nothing if none did.
   [[nodiscard]] std::optional<std::string> draw_cycle(const std::string& format = "svg",

@@ -27,7 +27,8 @@ class Workspace {
   void enter(const std::string& text, const std::function<void(Answer)>& on_answer,
              const Context& context = {});
   std::vector<Answer> enter(const std::string& text, const Context& context = {});
-  /// Adds the declarations of a .qpn file without running its queries, or another tool's model.
+  /// Adds the declarations of a .qpn file without running its queries, or imports records or another tool's
+  /// model.
   void load(const std::string& path, const std::string& noise = "", const Context& context = {});
   /// Reads the loaded files again, and enters again what was typed.
   void reload(const Context& context = {});

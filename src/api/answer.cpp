@@ -20,12 +20,30 @@ RandomVariable name_at(const Result& result, std::size_t position) {
   return std::move(scope_of({&result.names[position], 1}).variables[0]);
 }
 
-Eigen::MatrixXcd matrix_of_row(const Result& result, std::size_t row) {
-  if (result.layout == Result::Layout::marginals) {
-    const double* first = result.values.numbers().data();
-    for (std::size_t i = 0; i < row; ++i) first += result.names[i].sort.size();
-    return Eigen::Map<const Eigen::VectorXd>(first, result.names[row].sort.size()).cast<Complex>();
+/// Marginals, with where each name's numbers start, and last how many one record has.
+struct Marginals : Result {
+  explicit Marginals(Result&& result) : Result(std::move(result)) {
+    for (const auto& variable : names) starts.push_back(starts.back() + variable.sort.size());
   }
+  std::vector<std::size_t> starts{0};
+};
+
+std::shared_ptr<const Result> shared_result(Result&& result) {
+  if (result.layout == Result::Layout::marginals) return std::make_shared<const Marginals>(std::move(result));
+  return std::make_shared<const Result>(std::move(result));
+}
+
+Eigen::MatrixXcd marginal_at(const Result& result, std::size_t row) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): `shared_result` made it.
+  const auto& starts = static_cast<const Marginals&>(result).starts;
+  const auto name = row % result.names.size(),
+             first = row / result.names.size() * starts.back() + starts[name];
+  if (result.values.is_missing(first)) return {};
+  return Eigen::Map<const Eigen::VectorXd>(&result.values.numbers()[first], result.names[name].sort.size())
+      .cast<Complex>();
+}
+
+Eigen::MatrixXcd matrix_of_row(const Result& result, std::size_t row) {
   return checked([&]() -> Eigen::MatrixXcd {
     const auto value = result.values.at(row);
     if (result.values.is_missing(row) || (value.is_list() && value.size() == 0)) return {};
@@ -82,9 +100,12 @@ Result table_over(const FactorScope& scope) {
 Answer::Answer() : Answer(Result{.layout = Result::Layout::none}) {}
 
 Answer::Answer(Result&& result)
-    : log_evidence(result.log_evidence), result_(std::make_shared<const Result>(std::move(result))) {
+    : log_evidence(result.log_evidence), result_(shared_result(std::move(result))) {
   names = {result_, result_->names.size(), name_at};
-  values = {result_, kind() == Kind::marginals ? names.size() : result_->values.size(), matrix_of_row};
+  if (kind() == Kind::marginals)
+    values = {result_, names.size() * (result_->records ? result_->records->size() : 1), marginal_at};
+  else
+    values = {result_, result_->values.size(), matrix_of_row};
   assignments = {result_, result_->assignment_count, assignment_at};
 }
 

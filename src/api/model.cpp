@@ -48,6 +48,12 @@ void refuse_open_inputs(const File& file) {
       .hint(fmt::format("or name the net `{}` with its arguments", circuit.declaration->name.text.text()));
 }
 
+std::vector<std::string> parameters_of(const NetDeclaration& net) {
+  std::vector<std::string> names(net.parameter_count());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = net.syntax->parameters[i].name.text.text();
+  return names;
+}
+
 void run_commands(Session& session, const Runner::Sink& sink) {
   for (const auto& command : session.file().commands) {
     Session::stage(session.sources.text(command.declaration->span),
@@ -179,11 +185,7 @@ std::optional<std::string> Model::draw_cycle(const std::string& format, const st
 }
 
 std::string heading_of(const NetDeclaration& net, const Sources& sources) {
-  if (net.model) {
-    std::vector<std::string_view> parameters;
-    for (const auto& parameter : net.syntax->parameters) parameters.push_back(parameter.name.text.text());
-    return fmt::format("net {}({})", net.name.text.text(), fmt::join(parameters, ", "));
-  }
+  if (net.model) return fmt::format("net {}({})", net.name.text.text(), fmt::join(parameters_of(net), ", "));
   if (net.syntax == nullptr)
     return fmt::format("net {} : {}", net.name.text.text(), net.plain ? describe(net.plain->sequent()) : "?");
   static constexpr std::array kinds = {"box", "net", "proof"};
@@ -206,11 +208,14 @@ std::vector<Description> Model::describe(const std::string& name) const {
     std::vector<Description> found;
     if (const auto* declared = file.nets.find(word, SIZE_MAX))
       found.push_back({heading_of(**declared, session_->sources), std::string((*declared)->doc),
-                       (*declared)->parameter_count()});
+                       parameters_of(**declared)});
     if (const auto* definition = file.values.find(word, SIZE_MAX))
       found.push_back({heading_of(**definition, session_->sources), std::string((*definition)->doc)});
     else if (const auto* builtin = find_builtin(word))
       found.push_back({std::string(builtin->signature), std::string(builtin->help)});
+    for (const auto& form : syntax::form_helps())
+      if (form.signature.substr(0, form.signature.find('(')) == word.text())
+        found.push_back({std::string(form.signature), std::string(form.help)});
     return found;
   });
 }

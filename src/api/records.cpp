@@ -88,6 +88,8 @@ Fit Net::fit(const Records& records, const FitOptions& options, const Context& c
   session_->work(context, [&] {
     if (!(options.prior >= 0) || std::isinf(options.prior))
       throw Error(Code::value, "a prior is a count that is not negative");
+    if (options.restarts == 0 || !(options.seconds.value_or(1) > 0))
+      throw Error(Code::value, "a fit needs a positive number of starts, and of seconds");
     Program& program = session_->program;
     const Evidence evidence =
         evidence_for(*instance_, blocks_of(records, *session_, BlockCells::to_store), session_->diagnostics);

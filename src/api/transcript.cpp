@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
 
@@ -34,7 +35,7 @@ void classify(const Declaration& declaration, std::size_t start, repl::Entry& en
     for (const auto& name : typing->names) declares(Kind::var, name);
   if (const auto* import = std::get_if<Import>(&node)) {
     entry.kind = Kind::import;
-    if (import->alias) declares(Kind::net, *import->alias);
+    if (import->alias) declares(holds_records(import->path) ? Kind::value : Kind::net, *import->alias);
     if (import->is_standard) return;
     entry.imported = fs::absolute(fs::path(entry.input->path).parent_path() / import->path);
     entry.path_begin = import->path_span.begin - start;

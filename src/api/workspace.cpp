@@ -14,6 +14,7 @@
 #include "base/stack.hpp"
 #include "language/value/builtins.hpp"
 #include "read/import/import.hpp"
+#include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
 #include "write/render/formats.hpp"
@@ -87,7 +88,8 @@ class Workspace::State : public Reporter {
     return result;
   }
 
-  /// What imports another tool's model, with a channel, or with the last noise model of a .qpn file.
+  /// What imports records, or another tool's model: with a channel, or with the last noise model of a .qpn
+  /// file.
   std::string noisy_import(const std::string& path, const std::string& noise) {
     const auto import = fmt::format("import {} as {}", repl::string_literal(path),
                                     syntax::spell_identifier(model_name(path).text()));
@@ -181,7 +183,9 @@ std::vector<Answer> Workspace::enter(const std::string& text, const Context& con
 void Workspace::load(const std::string& path, const std::string& noise, const Context& context) {
   state_->call(context, [&] {
     auto& declarations = state_->declarations;
-    if (is_foreign(path)) {
+    // A program, too, may be in a .txt file.
+    const bool are_records = holds_records(path) && extension_of(path) != "txt";
+    if (is_foreign(path) || are_records) {
       declarations.forget_file(path);
       declarations.add({typed_origin, state_->noisy_import(path, noise)}, nullptr);
     } else {
@@ -190,7 +194,7 @@ void Workspace::load(const std::string& path, const std::string& noise, const Co
       state_->own_files[identity_of(path)] = std::move(text);
       state_->loaded_paths.push_back(path);
     }
-    state_->chosen.clear();
+    if (!are_records) state_->chosen.clear();
   });
 }
 
@@ -206,6 +210,12 @@ std::vector<std::string> Workspace::forget(const std::string& name) {
     auto gone = state_->declarations.forget(name);
     if (gone.empty())
       throw Error(Code::unbound, fmt::format("nothing called `{}` has been declared here", name));
+    const auto is_gone = [&](const syntax::Lexeme& token) {
+      return token.kind == syntax::Lexeme::Kind::word &&
+             std::ranges::count(gone, syntax::identifier_text(token.text)) > 0;
+    };
+    if (std::ranges::any_of(syntax::tokenize({FileId::none, "", state_->chosen}), is_gone))
+      state_->chosen.clear();
     return gone;
   });
 }
@@ -263,7 +273,7 @@ std::vector<std::string> Workspace::headings() {
         const Symbol name(entry.names.empty() ? "" : entry.names[0]);
         if (entry.kind == Kind::net && session.file().nets.find(name, SIZE_MAX) != nullptr)
           lines.push_back(heading_of(**session.file().nets.find(name, SIZE_MAX), session.sources));
-        else if (entry.kind == Kind::value)
+        else if (entry.kind == Kind::value && entry.imported.empty())
           lines.push_back(heading_of(**session.file().values.find(name, SIZE_MAX), session.sources));
         else if (entry.kind == Kind::noise)
           lines.push_back("noise " + entry.names[0]);
@@ -278,7 +288,7 @@ std::vector<std::string> Workspace::headings() {
 std::vector<std::string> Workspace::words() {
   auto words = syntax::reserved_words();
   for (const auto& builtin : builtins()) words.emplace_back(builtin.name);
-  for (const auto group : {syntax::box_kinds(), syntax::query_forms()})
+  for (const auto group : {syntax::box_kinds(), syntax::query_forms(), syntax::goal_words()})
     words.insert(words.end(), group.begin(), group.end());
   state_->call({}, [&] {
     state_->inside([&](Session& session) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/access.hpp"
 #include "qpn/answer.hpp"
 #include "write/draw/chart.hpp"
@@ -37,6 +39,8 @@ void write_formatted(std::span<const Answer> answers, const std::string& format,
     if (format == "json") return write_report({}, results, "", put);
     if (format == "csv") return write_csv(results, put);
     if (format == "npy") return write_npy(results, put);
+    if (std::ranges::any_of(results, [](const Result& result) { return result.records.has_value(); }))
+      throw Error(Code::output, "answers for each record are written as `text`, `json`, `csv` or `npy`");
     if (format == "b8") return write_b8(results, put);
     if (format == "latex") return put(results_latex(results));
     if (format == "svg" || format == "tikz") return put(chart(results, picture_named(format)));

@@ -72,6 +72,19 @@ TEST_CASE("an answer is an array with labelled axes, which outlives its model") 
   CHECK(std::get<std::string>(Model::parse(laboratory).evaluate("rain").item().content) == "rain");
 }
 
+TEST_CASE("the marginals of records are listed record after record, and are not drawn") {
+  const auto net =
+      Model::parse("var X : bit; var Y : 0..3; net n : |- X * Y { X = flip(0.5); Y = 2 * X; }").net();
+  const Records records{.columns = {{"Y", {"2", "1", ""}}}};
+  const auto scored = net.score(records, "marginals(record)");
+  REQUIRE(scored.values.size() == 6);
+  CHECK(scored.values[0].real() == Eigen::Vector2d(0, 1));
+  CHECK(scored.values[3].size() == 0);
+  CHECK(scored.values[5].real() == Eigen::Vector3d(0.5, 0, 0.5));
+  CHECK_THROWS_WITH_AS(formatted({&scored, 1}, "svg"), doctest::Contains("for each record"), ModelError);
+  CHECK_THROWS_WITH_AS((void)net.fit(records, {.seconds = -1}), doctest::Contains("positive"), ModelError);
+}
+
 TEST_CASE("mistakes are data") {
   std::vector<Problem> told;
   try {

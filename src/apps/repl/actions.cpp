@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "apps/lsp/keywords.hpp"
 #include "apps/repl/shell.hpp"
 #include "base/interrupt.hpp"
 #include "base/output.hpp"
@@ -33,7 +34,7 @@ constexpr std::size_t whole_sequent = 4000, short_sequent = 200;
 std::span<const Shell::Action> Shell::actions() {
   // clang-format off
   static constexpr Action all[] = {
-    {"load", "FILE", "add a program's declarations, or another tool's model", [](Shell& shell, Text path) { shell.workspace_.load(path_of(path), "", shell.context_); shell.tell_current_net(); }},
+    {"load", "FILE", "add a program's declarations, another tool's model, or records", [](Shell& shell, Text path) { shell.workspace_.load(path_of(path), "", shell.context_); shell.tell_current_net(); }},
     {"reload", "", "read the loaded files again", [](Shell& shell, Text) { shell.workspace_.reload(shell.context_); shell.tell_current_net(); }},
     {"save", "FILE", "write the declarations and queries so far as a program", [](Shell& shell, Text path) { shell.save(path_of(path), false); }},
     {"save!", "FILE", "the same, even over a file that was not loaded or saved here", [](Shell& shell, Text path) { shell.save(path_of(path), true); }},
@@ -44,7 +45,7 @@ std::span<const Shell::Action> Shell::actions() {
        for (const auto& name : shell.factors_.names()) shell.say("factor " + name);
      }},
     {"type", "[NET]", "show a net's sequent, and the strongest that it has", [](Shell& shell, Text net) { shell.type(net); }},
-    {"doc", "NAME", "show what a net, constant or function is for", [](Shell& shell, Text name) { shell.document(name); }},
+    {"doc", "NAME", "show what a net, constant, function, query form or keyword is for", [](Shell& shell, Text name) { shell.document(name); }},
     {"net", "[NET]", "show the proof-net, and start `:step` again", [](Shell& shell, Text net) { shell.show_stage("net", net); }},
     {"normal", "[NET]", "show the normal form", [](Shell& shell, Text net) { shell.show_stage("normal", net); }},
     {"core", "[NET]", "show the polarized core", [](Shell& shell, Text net) { shell.show_stage("core", net); }},
@@ -90,7 +91,7 @@ void Shell::save(const std::string& path, bool overwrite) {
 
 void Shell::type(const std::string& net_text) {
   for (const auto& description : workspace_.model(context_).describe(net_text))
-    if (description.net_parameters.value_or(0) > 0) return say(description.heading);
+    if (!description.net_parameters.empty()) return say(description.heading);
   const auto subject = net(net_text);
   say(subject.title() + " : " + subject.sequent(whole_sequent));
   const auto strongest = subject.emit("type", "text", context_);
@@ -99,7 +100,9 @@ void Shell::type(const std::string& net_text) {
 }
 
 void Shell::document(const std::string& name) {
-  const auto descriptions = workspace_.model(context_).describe(name);
+  auto descriptions = workspace_.model(context_).describe(name);
+  if (const auto* keyword = lsp::find_keyword(name))
+    descriptions.push_back({std::string(keyword->form), std::string(keyword->help)});
   if (descriptions.empty())
     throw unknown_word(fmt::format("there is no net, constant or function `{}`", name), name,
                        workspace_.words());

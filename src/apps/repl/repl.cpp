@@ -7,6 +7,7 @@
 #include "apps/repl/shell.hpp"
 #include "base/context.hpp"
 #include "base/sources.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn::repl {
 namespace {
@@ -19,6 +20,41 @@ bool is_unfinished(const std::string& text) {
     return Workspace::is_unfinished("const table " + text.substr(equals));
   return !Shell::is_command(text) && Workspace::is_unfinished(text);
 }
+
+/// The lines of an entry that is not complete yet.
+class PendingEntry {
+ public:
+  [[nodiscard]] bool empty() const { return text_.empty(); }
+  std::string take() { return std::exchange(*this, {}).text_; }
+
+  /// Gives whether the entry is now complete.
+  bool add(const std::string& line) {
+    text_.append(SourceFile(FileId::none, "", line).text()) += '\n';
+    // Parsing all of it after each line takes quadratic time, so a long one waits until its lists and blocks
+    // end.
+    constexpr std::size_t most_parsed_early = 1000;
+    if (text_.size() <= most_parsed_early) return !is_unfinished(text_);
+    return !has_open_bracket() && !is_unfinished(text_);
+  }
+
+ private:
+  bool has_open_bracket() {
+    const SourceFile rest(FileId::none, "", text_.substr(counted_));
+    counted_ = text_.size();
+    for (const auto& token : syntax::tokenize(rest)) {
+      if (token.text == "{" || token.text == "[") ++depth_;
+      if (token.text == "}" || token.text == "]") --depth_;
+      if (token.kind == syntax::Lexeme::Kind::mistake && token.text.starts_with("/*"))
+        counted_ -= token.text.size();
+    }
+    return depth_ > 0;
+  }
+
+  std::string text_;
+  /// The bytes whose brackets are in `depth_`. A comment that has not ended is not among them.
+  std::size_t counted_ = 0;
+  std::ptrdiff_t depth_ = 0;
+};
 
 }  // namespace
 
@@ -35,20 +71,19 @@ int run(const ModelOptions& options, const std::string& path, const std::string&
   }
   if (!path.empty()) shell.start(path, net, evidence);
 
-  std::string entry;
+  PendingEntry entry;
   while (!shell.has_quit) {
     std::optional<std::string> line;
     try {
       line = editor.read(entry.empty() ? "qpn> " : "...> ");
     } catch (const Interrupted&) {
       context.cancelled = false;
-      entry.clear();
+      entry = {};
       continue;
     }
-    if (!entry.empty() && (!line || Shell::is_command(*line))) shell.execute(std::exchange(entry, ""));
+    if (!entry.empty() && (!line || Shell::is_command(*line))) shell.execute(entry.take());
     if (!line) break;
-    entry.append(SourceFile(FileId::none, "", *line).text()) += '\n';
-    if (!is_unfinished(entry)) shell.execute(std::exchange(entry, ""));
+    if (entry.add(*line)) shell.execute(entry.take());
   }
   return shell.has_failed && !editor.is_interactive() ? 1 : 0;
 }

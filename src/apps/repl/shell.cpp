@@ -1,6 +1,7 @@
 #include "apps/repl/shell.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,9 @@
 #include "base/output.hpp"
 #include "base/scoped_value.hpp"
 #include "base/text.hpp"
+#include "language/elaborate/program.hpp"
+#include "read/import/import.hpp"
+#include "syntax/tokens.hpp"
 #include "write/render/render.hpp"
 
 namespace qpn::repl {
@@ -60,10 +64,25 @@ void Shell::start(const std::string& path, const std::string& net_text, const st
     workspace_.load(path, given_.noise, context_);
     for (const auto& [name, value] : given_.constants)
       workspace_.enter(fmt::format("const {} = {};", name, value), context_);
-    if (!net_text.empty()) workspace_.use(net_text, context_);
+    if (!net_text.empty())
+      workspace_.use(net_text, context_);
+    else if (is_circuit(path) && !given_.constants.empty())
+      use_circuit(std::string(model_name(path).text()));
     if (!evidence.empty()) workspace_.observe(evidence);
     tell_current_net();
   });
+}
+
+void Shell::use_circuit(const std::string& name) {
+  const auto parameters = workspace_.model(context_).describe(name).at(0).net_parameters;
+  if (parameters.empty()) return;
+  std::vector<std::string> arguments;
+  for (const auto& parameter : parameters) {
+    const bool is_listed = !given_.constants.contains(parameter) && given_.constants.contains("inputs");
+    arguments.push_back(is_listed ? "inputs" : syntax::spell_identifier(parameter));
+    if (is_listed) break;
+  }
+  workspace_.use(fmt::format("{}({})", syntax::spell_identifier(name), fmt::join(arguments, ", ")), context_);
 }
 
 void Shell::execute(const std::string& entry) {

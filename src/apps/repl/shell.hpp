@@ -40,6 +40,8 @@ class Shell {
   static const Action* find_action(std::string_view word);
 
   // In shell.cpp
+  /// Makes it the current net, with the constants of `-D` for its parameters.
+  void use_circuit(const std::string& name);
   void guarded(const std::function<void()>& step);
   void report(const Problem& problem);
   static Error unknown_word(std::string message, const std::string& word, std::span<const std::string> known);

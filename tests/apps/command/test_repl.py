@@ -61,9 +61,32 @@ class Piped(CommandTest):
         shown = self.talk(typed, "flip.qasm", "--noise", "device.qpn", "-i")
         self.assertRegex(shown, r"(?s)= 0.25\n.*= 0.5\n.*noise device\n")
 
+    def test_a_circuit_takes_its_parameters_from_the_command_line(self):
+        self.write(
+            "turn.qasm", 'OPENQASM 3; include "stdgates.inc"; input float t; qubit q; bit c; ry(t) q; c = measure q;'
+        )
+        self.write("device.qpn", "import std.noise;\nnoise device(p) { ry : bit_flip(p); }\n")
+        for given in ("t=pi", "inputs=[pi]"):
+            words = "turn.qasm", "--noise", "device.qpn", "-D", given, "-D", "p=0.25", "-i"
+            self.assertRegex(self.talk("P(c = 1)\nconst p = 0.5\nP(c = 1)\n", *words), r"= 0.75\n.*= 0.5\n")
+
+    def test_records_are_values(self):
+        self.write("coin.csv", "X\n1\n0\n")
+        shown = self.talk(":load coin.csv\n" + COIN + "P(coin[0])\n:list\n")
+        self.assertRegex(shown, r'= 0.25\nimport "coin.csv" as coin\n')
+
+    def test_forgetting_the_chosen_net_leaves_the_last_one(self):
+        typed = "net bent(b) : |- X { X = flip(b); }\n:use bent(1)\n:forget bent\nP(X = 1)\n"
+        self.assertIn("coin : P(X = 1) = 0.25", self.talk(COIN + typed))
+
+    def test_a_long_entry_ends_where_its_brackets_do(self):
+        steps = "".join(f"X[{i + 1}] = not X[{i}]; // {{\n/* [\n{{ */\n" for i in range(100))
+        typed = f"var X : bit;\nnet chain : |- X[100] {{\nX[0] = flip(0.25);\n{steps}}}\nP(X[100] = 1)\n"
+        self.assertEqual(self.talk(typed), "chain : P(X[100] = 1) = 0.25\n")
+
     def test_inspecting(self):
         shown = self.talk(
-            ":list\n:type devices\n:sequent devices\n:doc polarizer\n:doc linspace\n:use devices\nP(A = 0 | X = 0, Y = 1)\n:qbn\n",
+            ":list\n:type devices\n:sequent devices\n:doc polarizer\n:doc linspace\n:doc map\n:doc fit\n:use devices\nP(A = 0 | X = 0, Y = 1)\n:qbn\n",
             BELL,
             "-i",
         )
@@ -73,6 +96,8 @@ class Piped(CommandTest):
             "|- (X- | A+) * (Y- | B+)\n",
             "X-Z plane",
             "evenly spaced",
+            "most probable",
+            "most likely",
             "= 0.5\n",
             "~ povm",
         ):
