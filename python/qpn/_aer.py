@@ -12,17 +12,12 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Kraus, Operator
 from qiskit.transpiler import PassManager
 
+from ._model import literal
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 STANDARD = {*get_standard_gate_name_mapping()}
-
-
-def literal(array: NDArray[Any]) -> str:
-    if array.ndim > 0:
-        return f"[{', '.join(map(literal, array))}]"
-    number = complex(array)
-    return f"{number.real!r}{number.imag:+.17g}i" if number.imag else repr(number.real)
 
 
 def operators_of(operation: Any) -> list[Any]:

@@ -43,6 +43,21 @@ def argument_of(value: Argument, depth: int = 0) -> _core.Argument:
     return _core.Argument.array(np.asarray(array, complex, order="C"))
 
 
+def literal(numbers: ArrayLike) -> str:
+    """A number or an array as an expression, to full precision."""
+    array = np.asarray(numbers, complex)
+    if array.ndim > 0:
+        return f"[{', '.join(map(literal, array))}]"
+    number = complex(array)
+    return f"{number.real!r}{number.imag:+.17g}i" if number.imag else repr(number.real)
+
+
+def expression_of(value: str | ArrayLike) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(expression_of, value))}]"
+    return value if isinstance(value, str) else literal(value)
+
+
 def text_of(value: object, what: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{what} must be a str, and not {type(value).__name__}")
@@ -75,9 +90,12 @@ class Net:
             return Result(self._net.query(text_of(expression, "a query")))
         return Result(self._net.score(records_of(data), text_of(expression, "a query")), by_record=True)
 
-    def fit(self, data: Table, prior: float = 0, restarts: int = 1) -> Fit:
-        """Learns every `cpt` from some records, by counting or EM. `prior` is a count that is added to every entry."""
-        net, answer = self._net.fit(records_of(data), prior, restarts)
+    def fit(self, data: Table, prior: float = 0, restarts: int = 1, seconds: float | None = None) -> Fit:
+        """Learns every `cpt` from some records, by counting or EM.
+
+        `prior` is a count that is added to every entry. After `seconds`, it gives its best so far.
+        """
+        net, answer = self._net.fit(records_of(data), prior, restarts, seconds)
         return Fit(Net(net), Result(answer))
 
     def explain(self, expression: str) -> str:
@@ -126,8 +144,14 @@ class Model:
         return Net(self._model.net(text_of(name, "a net's name"), [argument_of(each) for each in arguments]))
 
     def run(self) -> list[Result]:
-        """Runs the file's own queries, asserts and searches."""
-        return [Result(answer) for answer in self._model.run()]
+        """Runs the file's own queries, asserts and searches. If some fail, the `Error` has the others' `results`."""
+        answers: list[_core.Answer] = []
+        try:
+            self._model.run(answers)
+        except Error as error:
+            error.results = [*map(Result, answers)]
+            raise
+        return [*map(Result, answers)]
 
     def evaluate(self, expression: str) -> Result:
         """Evaluates an expression that speaks of no net, such as a constant."""
@@ -147,7 +171,7 @@ class Model:
 class Options(TypedDict, total=False):
     """The command's `-D`, `--noise`, `--seed`, `--threads` and `--memory` (in bytes)."""
 
-    constants: Mapping[str, str | float]
+    constants: Mapping[str, str | ArrayLike]
     noise: str
     seed: int | None
     threads: int
@@ -157,7 +181,7 @@ class Options(TypedDict, total=False):
 def opened(path: str, files: dict[str, str], options: Options) -> Model:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option `{min(unknown)}`; there are {', '.join(Options.__annotations__)}")
-    constants = {name: str(value) for name, value in options.get("constants", {}).items()}
+    constants = {name: expression_of(value) for name, value in options.get("constants", {}).items()}
     limits = options.get("threads", 0), options.get("memory", 0)
     return Model(_core.Model.load(path, files, constants, options.get("noise", ""), options.get("seed"), *limits))
 

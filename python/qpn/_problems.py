@@ -1,8 +1,13 @@
 """What the library tells Python during a call: mistakes, warnings and progress."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ._result import Result
 
 
 class Place(NamedTuple):
@@ -33,6 +38,11 @@ class Error(Exception):
         super().__init__(report, diagnostics)
         self.diagnostics = list(diagnostics)
         self.code = self.diagnostics[0].code
+        self.results: list[Result] = []
+
+    def __reduce__(self) -> tuple[type[Error], tuple[object, ...]]:
+        """Results cannot go to another process."""
+        return Error, self.args
 
     def __str__(self) -> str:
         return str(self.args[0]).rstrip("\n")

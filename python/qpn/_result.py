@@ -64,7 +64,7 @@ class Result:
     def _variables(self) -> list[tuple[str, list[str]]]:
         return self._answer.variables()
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """A table's bare targets and then its bare conditions; or the names of `marginals`, `map` or `sample`."""
         return tuple(name for name, _ in self._variables)
@@ -120,12 +120,13 @@ class Result:
             items[row] = self._answer.item(row)
         return items.reshape(shape)
 
-    def _labelled_positions(self) -> NDArray[Any]:
-        positions = self.positions
-        has_words = any(isinstance(label, str) for labels in self.labels for label in labels)
-        rows = np.empty(positions.shape, object if has_words else np.int64)
-        for column, labels in enumerate(self.labels):
-            rows[:, column] = np.array(labels, rows.dtype)[positions[:, column]]
+    def _labelled_positions(self, columns: slice = slice(None)) -> NDArray[Any]:
+        positions, sorts = self.positions[:, columns], self.labels[columns]
+        has_words = any(isinstance(label, str) for labels in sorts for label in labels)
+        rows = positions.astype(object if has_words else np.int64)
+        for column, labels in enumerate(sorts):
+            if labels != tuple(range(len(labels))):
+                rows[:, column] = np.array(labels, rows.dtype)[positions[:, column]]
         if self._by_record and np.isnan(self._answer.numbers()).any():
             rows = rows.astype(object)
             rows[np.isnan(self._answer.numbers())] = None
@@ -158,7 +159,8 @@ class Result:
             return numbers[:, slices[key]] if self._by_record else numbers[slices[key]]
         if self.kind == "table" or key not in self.names:
             raise KeyError(key)
-        column = self._labelled_positions()[:, self.names.index(key)]
+        place = self.names.index(key)
+        column = self._labelled_positions(slice(place, place + 1))[:, 0]
         return column if self.kind == "samples" or self._by_record else column.tolist()[0]
 
     def _axes(self) -> dict[str, list[Label]]:

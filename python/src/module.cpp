@@ -174,6 +174,21 @@ void bind_records(nb::module_& module) {
   module.def("distinct_objects", distinct_objects);
 }
 
+/// Runs `step(take, context)`. Answers that it gave before an error or Ctrl-C are handed over too.
+template <class Step>
+void gather_answers(nb::list& into, const Step& step) {
+  std::vector<Answer> answers;
+  const std::function<void(Answer)> take = [&](Answer answer) { answers.push_back(std::move(answer)); };
+  std::exception_ptr failure;
+  try {
+    released([&](auto& context) { step(take, context); });
+  } catch (const nb::python_error&) {
+    failure = std::current_exception();
+  }
+  for (auto& answer : answers) into.append(std::move(answer));
+  if (failure) std::rethrow_exception(failure);
+}
+
 void bind_models(nb::module_& module) {
   nb::class_<NetArgument>(module, "Argument")
       .def(nb::init<const Net&>())
@@ -215,10 +230,14 @@ void bind_models(nb::module_& module) {
            })
       .def(
           "fit",
-          [](const Net& self, const Records& records, double prior, std::size_t restarts) {
-            auto fit = released([&](auto& context) { return self.fit(records, {prior, restarts}, context); });
+          [](const Net& self, const Records& records, double prior, std::size_t restarts,
+             std::optional<double> seconds) {
+            auto fit = released([&](auto& context) {
+              return self.fit(records, {prior, restarts, seconds}, context);
+            });
             return std::pair(std::move(fit.net), std::move(fit.answer));
-          })
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("save", [](const Net& self, const Path& path) {
         released([&](auto& context) { self.save(path, context); });
       });
@@ -243,8 +262,8 @@ void bind_models(nb::module_& module) {
              return released([&](auto& context) { return self.net(name, arguments, context); });
            })
       .def("run",
-           [](const Model& self) {
-             return released([&](const Context& context) { return self.run(context); });
+           [](const Model& self, nb::list into) {
+             gather_answers(into, [&](const auto& take, const Context& context) { self.run(take, context); });
            })
       .def("evaluate",
            [](const Model& self, Text expression) {
@@ -260,19 +279,8 @@ void bind_models(nb::module_& module) {
       .def("model",
            [](Workspace& self) { return released([&](auto& context) { return self.model(context); }); })
       .def("enter", [](Workspace& self, Text entry, nb::list into) {
-        // Answers that came before an error or Ctrl-C are handed over too.
-        std::vector<Answer> answers;
-        std::exception_ptr failure;
-        try {
-          released([&](auto& context) {
-            self.enter(
-                entry, [&](Answer answer) { answers.push_back(std::move(answer)); }, context);
-          });
-        } catch (const nb::python_error&) {
-          failure = std::current_exception();
-        }
-        for (auto& answer : answers) into.append(std::move(answer));
-        if (failure) std::rethrow_exception(failure);
+        gather_answers(into,
+                       [&](const auto& take, const Context& context) { self.enter(entry, take, context); });
       });
 }
 

@@ -161,3 +161,23 @@ def test_mypy_sees_the_types(tmp_path):
         [sys.executable, "-m", "mypy", "--strict", "use.py"], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert "tuple[str, ...]" in done.stdout and "Found 1 error" in done.stdout
+
+
+def test_constants_may_be_arrays():
+    given = {"a": np.array([1 / 3, -0.2]), "b": [np.float64(0.5), "1 + 1"], "c": True, "d": 1 - 2j}
+    model = qpn.parse("const a = 0; const b = 0; const c = 0; const d = 0;", constants=given)
+    assert [np.asarray(model.evaluate(name)).tolist() for name in given] == [[1 / 3, -0.2], [0.5, 2], 1, 1 - 2j]
+
+
+def test_a_failed_run_keeps_its_other_results():
+    with pytest.raises(qpn.Error) as raised:
+        qpn.parse("query flip(0.25) : 1; assert flip(0.25) : 1 == 2; query flip(0.25) : 3;").run()
+    assert [*map(float, raised.value.results)] == [1, 3]
+    assert pickle.loads(pickle.dumps(raised.value)).code == "assert"
+
+
+def test_the_solver_prints_no_error():
+    solver = Path(qpn.__file__).with_name("lib").glob("libdsdp*")
+    (loaded,) = (path for path in solver if "-qpn" not in path.name)
+    mistake = f"import ctypes; assert ctypes.CDLL({str(loaded)!r}).DSDPSetup(None) != 0"
+    assert subprocess.check_output([sys.executable, "-c", mistake]) == b""

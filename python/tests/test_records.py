@@ -43,3 +43,10 @@ def test_wrong_records_raise(clinic):
     for data in (3, {}, {"Fever": [0], "Ill": []}, {"Fever": [[0]]}, {"Fever": [7]}, {"Other": [0]}, "missing.csv"):
         with pytest.raises((TypeError, ValueError, qpn.Error)):
             clinic.query("P(Ill | record)", data)
+
+
+def test_a_fit_takes_a_time(laboratory):
+    coin, data = laboratory.net("coin", 0.5), {"X": [0, 1, 1, 1]}
+    assert float(coin.fit(data, seconds=60).net.query("P(X = 1)")) == pytest.approx(0.75)
+    with pytest.raises(qpn.Error, match="positive"):
+        coin.fit(data, seconds=-1)
