@@ -1,9 +1,13 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import qpn
 
 ROOT = Path(__file__).resolve().parents[2]
+QPNC = os.environ.get("QPNC", Path(sys.executable).with_name("qpnc"))
 
 LABORATORY = """
 import std.gates;
@@ -22,6 +26,18 @@ net turned(a, b) : |- M { M = measure(rx(b[0] * b[1], ry(a, zero()))); }
 @pytest.fixture(scope="session")
 def root():
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def qpnc():
+    """Runs the command, and gives its output."""
+
+    def run(*arguments, text=""):
+        return subprocess.run(
+            [QPNC, *arguments], input=text.encode(), stdout=subprocess.PIPE, check=True
+        ).stdout.decode()
+
+    return run
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Random programs that mix features, each with a simulator in NumPy that follows every outcome in turn."""
 
 import functools
+import itertools
 import random
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 X, Y, Z = np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1])
 ONE = np.eye(2)
 HADAMARD = (X + Z) / np.sqrt(2)
+# The angle a and the rate p at which questions are asked.
+POINT = np.array([0.8, 0.15])
 
 
 def turn(axis, angle):
@@ -23,6 +26,7 @@ CLIFFORD = {
     "h": lambda a, p: [HADAMARD],
     "s": lambda a, p: [np.diag([1, 1j])],
     "x": lambda a, p: [X],
+    "z": lambda a, p: [Z],
     "bit_flip(p)": lambda a, p: mixture((1 - p, ONE), (p, X)),
     "phase_flip(p / 2)": lambda a, p: mixture((1 - p / 2, ONE), (p / 2, Z)),
     "depolarize(p)": lambda a, p: mixture((1 - 3 * p / 4, ONE), (p / 4, X), (p / 4, Y), (p / 4, Z)),
@@ -36,32 +40,52 @@ GENERAL = CLIFFORD | {
 
 
 class Experiment:
-    """`net lab(a, p) : |- M[0..bits] * q[0..qubits]`, whose qubits start in an imported circuit."""
+    """`net lab(a, p) : |- M[0..bits] * q[0..qubits]`, whose qubits start in an imported circuit.
 
-    def __init__(self, seed):
+    That circuit entangles them with `spare` more, and then undoes it. So the engine has a wide net, and the simulator
+    a narrow one. With `is_clifford`, the stabilizer method applies to every question.
+    """
+
+    def __init__(self, seed, is_clifford=False, spare=0):
         self.random = random.Random(seed)
-        self.is_clifford = seed % 3 == 0
+        self.is_clifford = is_clifford
         self.qubits, self.bits = self.random.randint(2, 3), 0
         self.channels = CLIFFORD if self.is_clifford else GENERAL
         steps = [self.noise(), self.measurement(), self.coin()]
-        for _ in range(self.random.randint(4, 10)):
+        for _ in range(self.random.randint(4, 9)):
             steps.append(self.random.choice([self.noise, self.measurement, self.coin, self.branch, self.gate])())
         steps.append(self.measurement())
-        self.steps = [step for _, step in steps]
+        self.steps, self.last, self.known = [step for _, step in steps], self.bits - 1, {}
+        self.query = (
+            f"P(M[{self.last}] = 1 | M[0] = 0, do(M[1] = 1)) + E(PauliZ[q[0]] * PauliZ[q[1]] + PauliX[q[1]] | M[1] = 1)"
+        )
         start = "h q[0];" if self.is_clifford else "ry(theta) q[0];"
         self.circuit = f'OPENQASM 3; include "stdgates.inc"; input float theta; qubit[{self.qubits}] q;\n'
-        self.circuit += f"{start} cx q[0], q[1];"
+        self.circuit += f"{start} cx q[0], q[1];\n{self.detour(spare)}"
+        others = (f", spare[0..{spare}]", f" discard spare[0..{spare}];") if spare else ("", "")
         self.text = f"""import "start.qasm" as start;
+import std.states;
 var M : bit; var q : qubit;
 net twice(net F) : q |- q' {{ q' = F(F(q)); }}
 net lab(a, p) : |- M[0..{self.bits}] * q[0..{self.qubits}] {{
-q[0..{self.qubits}] = start(a);
+q[0..{self.qubits}]{others[0]} = start(a);{others[1]}
 {chr(10).join(text for text, _ in steps)}
 }}
 """
 
+    def detour(self, spare):
+        if spare == 0:
+            return ""
+        names, gates = [f"q[{i}]" for i in range(self.qubits)] + [f"spare[{i}]" for i in range(spare)], []
+        for _ in range(4):
+            self.random.shuffle(names)
+            gates += [f"{self.random.choice(['h', 'sx'] if self.is_clifford else ['h', 'rx(1)'])} {q};" for q in names]
+            gates += [f"cz {c}, {t};" for c, t in itertools.pairwise(names)]
+        return "\n".join([f"qubit[{spare}] spare;", *gates, *(f"inv @ {gate}" for gate in reversed(gates))])
+
     def on(self, qubit, matrix):
-        return functools.reduce(np.kron, [matrix if each == qubit else ONE for each in range(self.qubits)])
+        before, after = np.eye(2**qubit), np.eye(2 ** (self.qubits - 1 - qubit))
+        return np.einsum("ab,cd,ef->acebdf", before, matrix, after).reshape(2**self.qubits, -1)
 
     def controlled(self, control, target):
         return self.on(control, np.diag([1, 0])) + self.on(control, np.diag([0, 1])) @ self.on(target, X)
@@ -69,8 +93,8 @@ q[0..{self.qubits}] = start(a);
     # Each kind of step gives its text, and a function from the point and the bits read so far to a list of
     # outcomes, each with its new bits and its Kraus operators.
 
-    def noise(self):
-        name, qubit = self.random.choice([*self.channels]), self.random.randrange(self.qubits)
+    def noise(self, names=None):
+        name, qubit = self.random.choice(names or [*self.channels]), self.random.randrange(self.qubits)
         is_twice = self.random.random() < 0.3
         call = f"twice({name}, " if is_twice else f"{name[:-1]}, " if "(" in name else f"{name}("
 
@@ -86,9 +110,10 @@ q[0..{self.qubits}] = start(a);
 
     def measurement(self):
         qubit = self.random.randrange(self.qubits)
+        fresh, ket = self.random.choice([("zero", ONE[0]), ("one", ONE[1]), ("plus", HADAMARD[0])])
         self.bits += 1
-        outcomes = [((bit,), [self.on(qubit, HADAMARD @ np.outer(ONE[0], ONE[bit]))]) for bit in (0, 1)]
-        return f"M[{self.bits - 1}] = measure(q[{qubit}]); q[{qubit}] = plus();", lambda point, seen: outcomes
+        outcomes = [((bit,), [self.on(qubit, np.outer(ket, ONE[bit]))]) for bit in (0, 1)]
+        return f"M[{self.bits - 1}] = measure(q[{qubit}]); q[{qubit}] = {fresh}();", lambda point, seen: outcomes
 
     def coin(self):
         read = self.random.randrange(self.bits)
@@ -102,12 +127,18 @@ q[0..{self.qubits}] = start(a);
 
     def branch(self):
         read = self.random.randrange(self.bits)
-        (yes_text, yes), (no_text, no) = self.noise(), self.random.choice([self.noise, self.gate])()
+        if self.is_clifford:
+            (yes_text, yes), (no_text, no) = self.noise("xz"), self.noise("xz")
+        else:
+            (yes_text, yes), (no_text, no) = self.noise(), self.random.choice([self.noise, self.gate])()
         text = f"if M[{read}] {{ {yes_text} }} else {{ {no_text} }}"
         return text, lambda point, seen: (yes if seen[read] else no)(point, seen)
 
     def worlds(self, point, forced=None):
         """The unnormalized state for each list of bits. `forced` has what readers see in place of some bits."""
+        key = (*point, str(forced))
+        if key in self.known:
+            return self.known[key]
         start = self.controlled(0, 1) @ self.on(0, HADAMARD if self.is_clifford else turn(Y, point[0]))
         worlds = {(): np.outer(start[:, 0], start[:, 0].conj())}
         for step in self.steps:
@@ -116,13 +147,30 @@ q[0..{self.qubits}] = start(a);
                 for bits, state in worlds.items()
                 for new, operators in step(point, [(forced or {}).get(*each) for each in enumerate(bits)])
             }
-        return worlds
+        return self.known.setdefault(key, worlds)
 
     def weight(self, point, given, forced=None, operator=None):
         """The probability of some bits or, with an operator, its mean times that."""
         operator = self.on(0, ONE) if operator is None else operator
         worlds = self.worlds(point, forced).items()
         return sum(np.trace(operator @ state).real for bits, state in worlds if all(bits[i] == given[i] for i in given))
+
+    def terms(self, point):
+        """The two of `query`."""
+        operator = self.on(0, Z) @ self.on(1, Z) + self.on(1, X)
+        posterior = self.weight(point, {self.last: 1, 0: 0}, {1: 1}) / self.weight(point, {0: 0}, {1: 1})
+        return np.array([posterior, self.weight(point, {1: 1}, operator=operator) / self.weight(point, {1: 1})])
+
+    def answer(self, point):
+        return self.terms(point).sum()
+
+
+@functools.cache
+def informative_experiment(seed, **kind):
+    """Most random experiments answer 0 or 1/2 whatever their rate. In this one both terms change with it."""
+    experiments = (Experiment(f"{seed} {draw}", **kind) for draw in itertools.count())
+    possible = (each for each in experiments if each.weight(POINT, {0: 0}) > 1e-3)
+    return next(each for each in possible if min(abs(each.terms(POINT) - each.terms(POINT * [1, 2]))) > 1e-3)
 
 
 def gradient(function, point, step=1e-3):
