@@ -121,6 +121,36 @@ std::optional<std::size_t> swept_variable(std::span<const Result* const> sweep) 
   return best;
 }
 
+/// The arguments in a title such as `f(3, [1, 2])`.
+std::vector<std::string> arguments_in(std::string_view title) {
+  std::vector<std::string> arguments;
+  int depth = 0;
+  for (const char letter : title) {
+    if (letter == ')' || letter == ']') --depth;
+    if (depth == 1 && letter == ',')
+      arguments.emplace_back();
+    else if (depth > 0)
+      arguments.back() += letter;
+    if ((letter == '(' || letter == '[') && depth++ == 0) arguments.emplace_back();
+  }
+  return arguments;
+}
+
+/// The net of a sweep, with the arguments that stay the same, which tell it from the others: `code(5, …)`.
+std::string swept_title(std::span<const Result* const> sweep) {
+  const std::string& title = sweep[0]->net_title;
+  auto arguments = arguments_in(title);
+  std::set<std::size_t> varied;
+  for (const Result* result : sweep) {
+    const auto own = arguments_in(result->net_title);
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      if (i >= own.size() || own[i] != arguments[i]) varied.insert(i);
+  }
+  for (const auto i : varied) arguments[i] = i == 0 ? "…" : " …";
+  const auto name = title.substr(0, title.find('('));
+  return varied.size() == arguments.size() ? name : fmt::format("{}({})", name, fmt::join(arguments, ","));
+}
+
 /// Kets for the basis of some qubits, and otherwise positions.
 std::vector<std::string> basis_labels(std::size_t count, bool is_quantum, std::size_t systems) {
   const bool as_bits =
@@ -241,12 +271,8 @@ class Page {
     std::vector<Bar> bars;
   };
 
-  static std::string net_name(const Result& result) {
-    return result.net_title.substr(0, result.net_title.find('('));
-  }
-
   Plot plot_of(std::span<const Result* const> sweep) {
-    Plot plot{joined(net_name(*sweep[0]), " : ", sweep[0]->query), swept_variable(sweep)};
+    Plot plot{joined(swept_title(sweep), " : ", sweep[0]->query), swept_variable(sweep)};
     std::map<std::string, std::size_t> positions;
     for (const Result* result : sweep) {
       const std::vector<Bar> numbers = Numbers::of(*result);

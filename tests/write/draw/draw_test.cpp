@@ -131,6 +131,13 @@ TEST_CASE("the queries of one loop share a plot, and those of two loops do not")
   CHECK(Svg(charted(loop + first + "}" + loop + second + "}")).says("p") == 2);
 }
 
+TEST_CASE("curves are told apart by the arguments that stay the same") {
+  const Svg plot(charted(R"(var X : bit; net coin(shares, p) : |- X { X = flip(shares[1] * p); }
+      for p in [0.2, 0.4] { query coin([0, 1], p) : P(X = 1); query coin([0, 2], p) : P(X = 1); })"));
+  CHECK(plot.says("coin([0, 1], …) : P(X = 1)") == 1);
+  CHECK(plot.says("coin([0, 2], …) : P(X = 1)") == 1);
+}
+
 TEST_CASE("what is too large to draw is refused") {
   Opened session("var q, r : qubit; net long : q |- r { for i in 0..2000 { q = h(q); } r = q; }");
   CHECK(refusal([&] { draw(session.component(), Stage::normal, PictureFormat::svg); }) == Code::limit);
