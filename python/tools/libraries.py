@@ -52,8 +52,9 @@ def conda_licences(prefix: Path, libraries: Iterable[Path], folder: Path) -> Non
         own = folder / package["name"]
         texts = Path(package["extracted_package_dir"], "info/licenses")
         shutil.copytree(texts, own) if texts.is_dir() else own.mkdir(parents=True)
+        # GCC's libraries install their licence, and pugixml has its own at the end of its header.
         for file in package["files"]:
-            if file.startswith("share/licenses/"):
+            if file.startswith(("share/licenses/", "include/pugixml.hpp")):
                 shutil.copy(prefix / file, own)
         (own / "NOTICE").write_text(f"{package['name']} {package['version']}: {package['license']}\n")
 

@@ -2,7 +2,9 @@ import { commands, ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 // Files that a program may import, whose changes on disk call for a new check.
-const importable = workspace.createFileSystemWatcher("**/*.{qpn,bif,xmlbif,bifxml,xml,net,xdsl,uai,qasm,stim,dem,gz}");
+const importable = workspace.createFileSystemWatcher(
+  "**/*.{qpn,bif,xmlbif,bifxml,xml,net,xdsl,uai,qasm,qasm2,qasm3,stim,dem,csv,tsv,txt,gz}",
+);
 let client: LanguageClient | undefined;
 
 async function start(): Promise<void> {
