@@ -11,6 +11,7 @@ ONE = np.eye(2)
 HADAMARD = (X + Z) / np.sqrt(2)
 # The angle a and the rate p at which questions are asked.
 POINT = np.array([0.8, 0.15])
+SPARE, COINS = 24, 9
 
 
 def turn(axis, angle):
@@ -42,27 +43,30 @@ GENERAL = CLIFFORD | {
 class Experiment:
     """`net lab(a, p) : |- M[0..bits] * q[0..qubits]`, whose qubits start in an imported circuit.
 
-    That circuit entangles them with `spare` more, and then undoes it. So the engine has a wide net, and the simulator
-    a narrow one. With `is_clifford`, the stabilizer method applies to every question.
+    Two kinds give the engine a wide net, and the simulator a narrow one. A "stabilizer" one is Clifford, and its circuit
+    entangles the qubits with many more and then undoes that. A "sliced" one adds to M[0] a tangled bit that is always 0.
     """
 
-    def __init__(self, seed, is_clifford=False, spare=0):
+    def __init__(self, seed, kind):
         self.random = random.Random(seed)
-        self.is_clifford = is_clifford
+        self.is_clifford = kind == "stabilizer"
         self.qubits, self.bits = self.random.randint(2, 3), 0
         self.channels = CLIFFORD if self.is_clifford else GENERAL
         steps = [self.noise(), self.measurement(), self.coin()]
         for _ in range(self.random.randint(4, 9)):
             steps.append(self.random.choice([self.noise, self.measurement, self.coin, self.branch, self.gate])())
         steps.append(self.measurement())
+        if kind == "sliced":
+            text, step = steps[1]
+            steps[1] = f"{self.tangle()}\n{text.replace('M[0]', 'Read')} M[0] = Read xor Tangled;", step
         self.steps, self.last, self.known = [step for _, step in steps], self.bits - 1, {}
         self.query = (
             f"P(M[{self.last}] = 1 | M[0] = 0, do(M[1] = 1)) + E(PauliZ[q[0]] * PauliZ[q[1]] + PauliX[q[1]] | M[1] = 1)"
         )
         start = "h q[0];" if self.is_clifford else "ry(theta) q[0];"
         self.circuit = f'OPENQASM 3; include "stdgates.inc"; input float theta; qubit[{self.qubits}] q;\n'
-        self.circuit += f"{start} cx q[0], q[1];\n{self.detour(spare)}"
-        others = (f", spare[0..{spare}]", f" discard spare[0..{spare}];") if spare else ("", "")
+        self.circuit += f"{start} cx q[0], q[1];\n{self.detour() if self.is_clifford else ''}"
+        others = (f", spare[0..{SPARE}]", f" discard spare[0..{SPARE}];") if self.is_clifford else ("", "")
         self.text = f"""import "start.qasm" as start;
 import std.states;
 var M : bit; var q : qubit;
@@ -73,15 +77,20 @@ q[0..{self.qubits}]{others[0]} = start(a);{others[1]}
 }}
 """
 
-    def detour(self, spare):
-        if spare == 0:
-            return ""
-        names, gates = [f"q[{i}]" for i in range(self.qubits)] + [f"spare[{i}]" for i in range(spare)], []
+    def tangle(self):
+        """Each product of two coins is added twice."""
+        pairs = [*itertools.combinations(range(COINS), 2)] * 2
+        self.random.shuffle(pairs)
+        sums = " ".join(f"Tangled = Tangled xor (C[{i}] and C[{j}]);" for i, j in pairs)
+        return f"C[0..{COINS}] = flip(p); Tangled = flip(0); {sums}"
+
+    def detour(self):
+        names, gates = [f"q[{i}]" for i in range(self.qubits)] + [f"spare[{i}]" for i in range(SPARE)], []
         for _ in range(4):
             self.random.shuffle(names)
-            gates += [f"{self.random.choice(['h', 'sx'] if self.is_clifford else ['h', 'rx(1)'])} {q};" for q in names]
+            gates += [f"{self.random.choice(['h', 'sx'])} {q};" for q in names]
             gates += [f"cz {c}, {t};" for c, t in itertools.pairwise(names)]
-        return "\n".join([f"qubit[{spare}] spare;", *gates, *(f"inv @ {gate}" for gate in reversed(gates))])
+        return "\n".join([f"qubit[{SPARE}] spare;", *gates, *(f"inv @ {gate}" for gate in reversed(gates))])
 
     def on(self, qubit, matrix):
         before, after = np.eye(2**qubit), np.eye(2 ** (self.qubits - 1 - qubit))
@@ -166,9 +175,9 @@ q[0..{self.qubits}]{others[0]} = start(a);{others[1]}
 
 
 @functools.cache
-def informative_experiment(seed, **kind):
+def informative_experiment(seed, kind):
     """Most random experiments answer 0 or 1/2 whatever their rate. In this one both terms change with it."""
-    experiments = (Experiment(f"{seed} {draw}", **kind) for draw in itertools.count())
+    experiments = (Experiment(f"{seed} {draw}", kind) for draw in itertools.count())
     possible = (each for each in experiments if each.weight(POINT, {0: 0}) > 1e-3)
     return next(each for each in possible if min(abs(each.terms(POINT) - each.terms(POINT * [1, 2]))) > 1e-3)
 

@@ -13,9 +13,9 @@ from editor import Word, edited, exchange
 
 pytestmark = pytest.mark.filterwarnings("ignore::qpn.ModelWarning")
 # Words of the syntax, and those that only another tool's file or the library's folder knows.
-WITHOUT_HELP = set(
-    "import const fn type var where box net query for in if then else not as with on state cpt std bell "
-    "noise inputs ry measure".split()
+WITHOUT_HELP = re.compile(
+    "import|const|fn|type|var|where|box|net|query|for|in|if|then|else|not|as|with|on|state|cpt|std|bell|noise|inputs|ry"
+    "|measure"
 )
 
 
@@ -70,7 +70,7 @@ def test_the_editor(construct, qpnc):
         Word(found[0], number, found.start())
         for number, line in enumerate(construct.program.splitlines())
         for found in re.finditer(r'"[^"]*"|-o\b|\w+', line)
-        if found[0][0].isalpha() and found[0] not in WITHOUT_HELP
+        if found[0][0].isalpha() and not WITHOUT_HELP.fullmatch(found[0])
     ]
     methods = {"hover": {}, "definition": {}, "completion": {}, "rename": {"newName": "renamed"}}
     requests = [(method, word, more) for word in words for method, more in methods.items()]

@@ -15,14 +15,10 @@ import pytest
 import qpn
 from random_experiments import POINT, gradient, informative_experiment
 
-# What each kind of program is made with, and what `--explain` must say of its derivatives and its records.
-KINDS = {
-    "narrow": ({}, "prepared"),
-    "stabilizer": ({"is_clifford": True, "spare": 24}, "stabilizers"),
-    "sliced": ({"spare": 4}, r"\d slices"),
-}
+# What `--explain` must say of the derivatives of each kind of program.
+KINDS = {"narrow": "prepared:", "stabilizer": "prepared: stabilizers", "sliced": r"prepared: .*\d slices"}
 SEEDS = range(int(os.environ.get("QPN_RANDOM_PROGRAMS", "6")))
-BUDGET = 24 << 10
+BUDGET = 32 << 10
 
 
 def near(wanted, tolerance=1e-8):
@@ -31,11 +27,11 @@ def near(wanted, tolerance=1e-8):
 
 def written(seed):
     kind = [*KINDS][seed % 3]
-    lab = informative_experiment(seed, **KINDS[kind][0])
+    lab = informative_experiment(seed, kind)
     print(lab.text, lab.query)
     Path("start.qasm").write_text(lab.circuit)
     Path("lab.qpn").write_text(lab.text)
-    lab.method = KINDS[kind][1]
+    lab.method = KINDS[kind]
     lab.options = {"threads": 1 + seed // 3 % 2} | ({"memory": BUDGET} if kind == "sliced" else {})
     lab.arguments = [f"--{name}={value}" for name, value in lab.options.items()]
     return lab
@@ -61,7 +57,7 @@ def test_values_and_gradients(lab, qpnc):
     value, found = function.value_and_grad(*POINT)
     assert [value, *found] == near([lab.answer(POINT), *slopes], 1e-6)
     asked = "--net", "lab({}, {})".format(*POINT), "-q", f"derivative({lab.query}, p)"
-    assert re.search(f"prepared.*{lab.method}|{lab.method}:", qpnc("lab.qpn", *asked, *lab.arguments, "--explain"))
+    assert re.search(lab.method, qpnc("lab.qpn", *asked, *lab.arguments, "--explain"))
 
 
 def test_sweeps_survive_formatting_and_nets_survive_emitting(lab, qpnc):
