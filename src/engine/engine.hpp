@@ -45,6 +45,12 @@ struct Question {
   std::vector<Likelihood> likelihoods;
   /// Their producers still run, but all readers see a free input instead.
   std::vector<NameId> intervened;
+
+  /// Of a name of the net, or a derived one.
+  [[nodiscard]] std::uint32_t size_of(const Qbn& net, NameId name) const {
+    const std::size_t own = net.names.size();
+    return (index(name) < own ? net.names[index(name)] : derived.names[index(name) - own]).sort.size();
+  }
 };
 
 /// In these answers, an `evidence` of zero means that the conditions are impossible; the rest is empty.

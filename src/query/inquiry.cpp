@@ -297,10 +297,7 @@ std::vector<NameId> Inquiry::names_for(std::span<const Expr> items, const Scope&
 }
 
 std::uint32_t Inquiry::size_of(NameId name) const {
-  const auto& names = subject.qbn().names;
-  return (index(name) < names.size() ? names[index(name)]
-                                     : question.derived.names[index(name) - names.size()])
-      .sort.size();
+  return question.size_of(subject.qbn(), name);
 }
 
 std::size_t Inquiry::rows_of(std::span<const NameId> names) const {

@@ -6,10 +6,14 @@
 
 namespace qpn::engine {
 
-SplitModel split_off_quantum_part(const Model& model) {
+Flags quantum_steps(const Model& model) {
   Flags chosen(model.steps.size());
   for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = model.ports_of(model.steps[at]).quantum();
   model.add_ancestors(chosen);
+return chosen;
+}
+
+SplitModel split_model(const Model& model, const Flags& chosen) {
   SplitModel parts{model.part(chosen), model.part(chosen, false)};
   const Flags inside = parts.quantum.touched();
   Flags outside = parts.rest.touched();

@@ -10,6 +10,7 @@
 #include "engine/precision/errors.hpp"
 #include "engine/quantum_profile.hpp"
 #include "engine/wire_indices.hpp"
+#include "engine/methods/quantum_part.hpp"
 
 namespace qpn::engine {
 namespace {
@@ -150,9 +151,7 @@ void PartPlanner::price(Candidate& candidate) {
 }
 
 void PartPlanner::add_amplitudes() {
-  Flags chosen(model_.steps.size());
-  for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = model_.ports_of(model_.steps[at]).quantum();
-  model_.add_ancestors(chosen);
+  Flags chosen = quantum_steps(model_);
   for (std::size_t at = 0; at < chosen.size(); ++at) {
     const auto slot = maker_.slot_of(model_.steps[at]);
     if (!slot || planning_.slots.layout.slots[*slot].kraus_count > 0) continue;
@@ -172,15 +171,10 @@ void PartPlanner::add_amplitudes() {
   }
   for (auto& column : columns) junction_.columns.push_back(std::move(column.second));
 
-  junction_.rest = model_.part(chosen, false);
-  junction_.rest.quantum_out.clear();
-  Model inner = model_.part(chosen);
-  const Flags inside = inner.touched();
-  Flags outside = junction_.rest.touched();
-  for (const Wire wire : model_.asked) outside[wire] = true;
-  for (Wire wire = 0; wire < model_.wires.size(); ++wire)
-    if (inside[wire] && outside[wire]) junction_.shared.push_back(wire);
-  inner.asked = junction_.shared;
+  auto [inner, rest] = split_model(model_, chosen);
+junction_.rest = std::move(rest);
+junction_.rest.quantum_out.clear();
+junction_.shared = inner.asked;
 
   std::vector<Index> decohered;
   VariableNetwork<Complex> network = maker_.amplitudes(inner, decohered);

@@ -32,9 +32,7 @@ std::size_t count_values(const Qbn& net, const Question& question, const Request
   invariant(request.quantum_out.empty() || request.observables.empty(),
             "a request is for matrices or for expectations");
   const auto size_of = [&](NameId name) -> double {
-    const std::size_t own = net.names.size();
-    return (index(name) < own ? net.names[index(name)] : question.derived.names[index(name) - own])
-        .sort.size();
+    return question.size_of(net, name);
   };
   auto count = static_cast<double>(std::max<std::size_t>(request.observables.size(), 1));
   for (const NameId name : request.open) count *= size_of(name);

@@ -152,9 +152,7 @@ std::vector<Functional> Environment::weights(Question question, std::span<const 
                                              std::span<const NameId> qubits,
                                              std::span<const Weight> divisors) {
   const auto size_of = [&](NameId name) -> std::size_t {
-    const auto known = net_.names.size();
-    return (index(name) < known ? net_.names[index(name)] : question.derived.names[index(name) - known])
-        .sort.size();
+    return question.size_of(net_, name);
   };
   std::map<NameId, Axis> axes;
   std::size_t rows = 1, entries = 1;

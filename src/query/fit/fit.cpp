@@ -10,6 +10,7 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "language/value/record.hpp"
+#include "query/records/evidence.hpp"
 
 namespace qpn {
 namespace {
@@ -21,12 +22,7 @@ Error no_records(const RecordTable& records) {
 /// A heading that was meant for a name, and is misspelt, would leave that name unobserved.
 void note_unused(const RecordTable& records, const Observations& observations,
                  std::span<const std::size_t> used, Diagnostics& diagnostics) {
-  const auto count = records.find("count");
-  std::vector<std::string> headings;
-  for (const std::size_t column : observations.other_columns)
-    if (column != count && std::ranges::find(used, column) == used.end() && !records.header()[column].empty())
-      headings.push_back(records.header()[column]);
-  if (!headings.empty())
+  if (const auto headings = other_headings(records, observations, used); !headings.empty())
     diagnostics.note(Code::import, {},
                      fmt::format("the fit leaves out the columns of `{}` that are no names of the net: `{}`",
                                  records.origin(), fmt::join(headings, "`, `")));

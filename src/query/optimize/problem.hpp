@@ -5,22 +5,23 @@
 #include <cstddef>
 #include <numbers>
 #include <numeric>
-#include <random>
 #include <span>
 #include <vector>
+
+#include "tensor/plan/random.hpp"
 
 /// Numerical searches, which know nothing of nets. They find a best point, and prove nothing.
 namespace qpn::optimize {
 
 using Point = std::vector<double>;
-using Random = std::mt19937_64;
+using tensor::Random;
+using tensor::uniform;
 
 inline double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// In [0, 1), and the same with every standard library.
-inline double uniform(Random& random) { return std::ldexp(static_cast<double>(random() >> 11U), -53); }
+
 
 /// A standard normal number, by the method of Box and Muller.
 inline double normal(Random& random) {

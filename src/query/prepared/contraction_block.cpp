@@ -74,9 +74,7 @@ ContractionBlock::ContractionBlock(std::shared_ptr<const Qbn> net, Engine& engin
   role = Role::asks_engine;
   prepared_.emplace(engine_.settings(), *net_, question_, request_);
   const auto size_of = [&](NameId name) -> std::size_t {
-    const auto own = net_->names.size();
-    return (index(name) < own ? net_->names[index(name)] : question_.derived.names[index(name) - own])
-        .sort.size();
+    return question_.size_of(*net_, name);
   };
   std::size_t count = std::max<std::size_t>(request_.observables.size(), 1);
   for (const auto name : request_.open) count *= size_of(name);

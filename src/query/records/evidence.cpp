@@ -155,11 +155,7 @@ const RecordBatch::Answers* RecordEvidence::joint_for_all(const Question& questi
 std::size_t RecordEvidence::most_at_once(const Shared& shared) const {
   constexpr double most_numbers = 1U << 21U, most_records = 1U << 16U;
   double width = 1;
-  const auto& names = net_.qbn().names;
-  for (const auto name : shared.open)
-    width *= (index(name) < names.size() ? names[index(name)]
-                                         : shared.question.derived.names[index(name) - names.size()])
-                 .sort.size();
+  for (const auto name : shared.open) width *= shared.question.size_of(net_.qbn(), name);
   return shared.is_too_wide ? 0 : static_cast<std::size_t>(std::min(most_numbers / width, most_records));
 }
 
@@ -221,16 +217,22 @@ void RecordEvidence::answer(Shared& shared, const Record& record, Rows rows, std
 void RecordEvidence::note_other_columns(Diagnostics& diagnostics) const {
   if (tables_.empty()) return;
   const auto& table = *tables_.front().table;
-  const auto count = table.find("count");
-  std::vector<std::string> headings;
-  for (const auto column : tables_.front().observations.other_columns)
-    if (!table.header()[column].empty() && count != column) headings.push_back(table.header()[column]);
+  const auto headings = other_headings(table, tables_.front().observations);
   if (headings.empty()) return;
   diagnostics.note(
       Code::import, {},
       fmt::format("`{}` has {} of the net: `{}`", table.origin(),
                   headings.size() == 1 ? "a column that is no name" : "columns that are no names",
                   fmt::join(headings, "`, `")));
+}
+
+std::vector<std::string> other_headings(const RecordTable& table, const Observations& observations, std::span<const std::size_t> used) {
+  const auto count = table.find("count");
+  std::vector<std::string> headings;
+  for (const std::size_t column : observations.other_columns)
+    if (column != count && std::ranges::find(used, column) == used.end() && !table.header()[column].empty())
+      headings.push_back(table.header()[column]);
+  return headings;
 }
 
 void warn_of_impossible(Diagnostics& diagnostics, Span query, std::size_t count) {

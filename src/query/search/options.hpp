@@ -7,7 +7,7 @@
 
 namespace qpn {
 
-/// What follows the `with` of a search, a fit or a bound.
+/// What follows the `with` of a search or a fit.
 class SearchOptions {
  public:
   /// Throws unless each option is one of `known`.

@@ -51,11 +51,7 @@ Table table_of(const Instance& net, const Shape& shape, Engine& engine) {
 
 }  // namespace
 
-Sequent sequent_of(const Unknown& unknown, const Scope& scope) {
-  const NetDeclaration declaration{.name = unknown.name, .scope = scope, .syntax = &*unknown.heading};
-  const Observer nobody;
-  return Heading(declaration, std::string(unknown.name.text.text()), scope, nobody).sequent;
-}
+
 
 Unknowns::Unknowns(std::span<const Unknown> unknowns, Scope scope, Program& program, Engine& engine)
     : scope_(std::move(scope)) {
@@ -95,11 +91,14 @@ void Unknowns::add_numbers(const Unknown& unknown, std::size_t order) {
 }
 
 void Unknowns::add_box(const Unknown& unknown, std::size_t order, Program& program, Engine& engine) {
-  Sequent sequent = sequent_of(unknown, scope_);
+  const std::string title(unknown.name.text.text());
+const NetDeclaration declaration{.name = unknown.name, .scope = scope_, .syntax = &*unknown.heading};
+const Observer nobody;
+Sequent sequent = Heading(declaration, title, scope_, nobody).sequent;
   check_box_sequent(sequent, unknown.heading->sequent.span);
   const Signature signature(sequent);
   const Shape shape = signature.shape();
-  Box box{unknown.name.text, order, std::string(unknown.name.text.text()), std::move(sequent),
+  Box box{unknown.name.text, order, title, std::move(sequent),
           BoxChart(shape, unknown.kind == Unknown::Kind::pure_box)};
   if (unknown.start_net) {
     Evaluator::located(unknown.start_net->span, [&] {

@@ -7,8 +7,7 @@
 
 namespace qpn {
 
-/// The sequent that a search gives to an unknown box or net.
-Sequent sequent_of(const syntax::Unknown& unknown, const Scope& scope);
+
 
 /// The unknowns of a search, laid out as one point: the numbers, and then the coordinates of the boxes. Its
 /// *entries* lie in the same places, with the tables of the boxes for their coordinates. An object is for one
