@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "base/scoped_value.hpp"
@@ -17,6 +18,7 @@
 #include "language/value/operator_sum.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/series.hpp"
+#include "query/digits/components.hpp"
 #include "query/inquiry.hpp"
 
 namespace qpn::bound {
@@ -32,31 +34,38 @@ double at_stand_in(const Scenario& scenario, const Functional& functional) {
   return value;
 }
 
-/// A sum of multiples of functionals, in which terms that cancel leave nothing.
+/// A sum of multiples of functionals, in which terms that cancel leave only their errors.
 class Combination {
  public:
   explicit Combination(std::size_t coordinates) : totals_(coordinates) {}
 
   void add(double factor, const Functional& functional) {
+    const double rounding = add_up_exactly({&factor, 1}) ? 0 : coefficient_rounding;
+    error_ += std::abs(factor) * (functional.error + rounding * functional.size());
     for (const auto& term : functional.terms) {
       auto& total = totals_[term.index];
       if (total == 0) touched_.push_back(term.index);
-      total = flush(total + factor * term.value, std::abs(total) / 16);
+      Sum sum;
+      sum.add(total);
+      sum.add(factor, term.value);
+      total = flush(sum.value(), std::abs(total) / 16);
+      error_ += sum.error() + std::abs(sum.value() - total);
     }
   }
 
   /// Leaves it empty.
-  std::vector<Term> take() {
+  Functional take(double constant) {
     std::ranges::sort(touched_);
     std::vector<Term> terms;
     for (const auto index : std::exchange(touched_, {}))
       if (totals_[index] != 0) terms.push_back({index, std::exchange(totals_[index], 0)});
-    return terms;
+    return {constant, std::move(terms), std::exchange(error_, 0)};
   }
 
  private:
   std::vector<double> totals_;
   std::vector<std::size_t> touched_;
+  double error_ = 0;
 };
 
 /// The tape's one input scales the stand-in, so at 0 only the constants are left.
@@ -109,27 +118,27 @@ class AffineSubject : public Subject {
     Functional real, imaginary;
   };
   /// A pair of functionals for each number in what `evaluate` gives.
-  template <class Evaluate>
-  std::vector<Parts> linearize(Span span, const Evaluate& evaluate) {
-    tape_ = std::make_shared<tracing::Tape>(std::array{1.0});
-    const auto outputs = tracing::Recording(tape_).terms(Evaluator::located(span, evaluate));
-    tape_->finish(outputs);
-    if (const auto op = tape_->first_nonlinear())
-      throw Error(Code::query, span,
-                  fmt::format("this is not affine in `{}`: it {} on it", type_.title, cause_of(*op)))
-          .hint("a bound takes sums of multiples of `P`, `E` and `state`; `maximize` takes any objective");
-    tape_->replay_outputs(std::array{0.0});
-    std::vector<Complex> constants, weights(outputs.size());
-    tape_->read_outputs(constants);
-    std::vector<Parts> all;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const auto terms_for = [&](Complex weight) {
-        const ScopedValue chosen(weights[i], weight);
-        tape_->pull_back(weights, {});
-        return total_.take();
-      };
-      all.push_back({{constants[i].real(), terms_for(1)}, {constants[i].imag()}});
-      if (!tape_->is_real(outputs[i])) all.back().imaginary.terms = terms_for({0, 1});
+  std::vector<Parts> linearize(Span span, const std::function<Value()>& evaluate) {
+    fixed_count_ = 0;
+    auto all = traced_parts(span, evaluate);
+    // What the unknown cannot reach may pass through any function, so its errors are found by trial.
+    const ScopedValue moving(moves_fixed_, true);
+    const auto moved = fixed_count_ > 0 ? traced_parts(span, evaluate) : std::vector<Parts>();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      for (const auto part : {&Parts::real, &Parts::imaginary}) {
+        auto& functional = all[i].*part;
+        if (i < moved.size()) {
+          total_.add(1, functional);
+          total_.add(-1, moved[i].*part);
+          functional.error += total_.take(functional.constant - (moved[i].*part).constant).size();
+        }
+        if (!std::isfinite(functional.size()))
+          throw Error(Code::value, span, "the result is not a finite number");
+        if (functional.error > 1e-6 * std::max(all[i].real.size() + all[i].imaginary.size(), 1.0))
+          throw Error(Code::imprecise, span,
+                      "this subtracts numbers that are so near that its coefficients lack digits")
+              .hint("ask for the small quantity itself, as `P(not A)` for `1 - P(A)`");
+      }
     }
     return all;
   }
@@ -149,7 +158,11 @@ class AffineSubject : public Subject {
                        : name == "E"
                            ? Rows(means(inquiry, evaluator.evaluate(call.arguments[0], scope), evidence))
                            : states(inquiry, bare_names(*this, call.arguments, scope), evidence);
-    if (!items) return ordinary;
+    if (!items) {
+      auto numbers = components_of(ordinary);
+      for (double& number : numbers) number = fixed(number, std::ranges::min(evidence, std::less<>()));
+      return with_components(ordinary, numbers);
+    }
     const tracing::Recording recording(tape_);
     const auto terms = recording.terms(Value::list(*items));
     const auto agrees = [](const tracing::Term& term, Complex number) {
@@ -164,6 +177,38 @@ class AffineSubject : public Subject {
   /// One value for each row of a form's table; nothing if the unknown cannot reach it.
   using Rows = std::optional<std::vector<Value>>;
 
+  /// A number that does not depend on the unknown. In the trial it is moved by a few times its error.
+  double fixed(double number, Weight divisor) {
+    const double error = environment_.error_of({number}, divisor);
+    if (error == 0) return number;
+    const auto count = static_cast<double>(++fixed_count_);
+    return moves_fixed_ ? number - std::copysign(error, number) * (3 + 2 * scatter(count, 1)) : number;
+  }
+
+  std::vector<Parts> traced_parts(Span span, const std::function<Value()>& evaluate) {
+    tape_ = std::make_shared<tracing::Tape>(std::array{1.0});
+    const auto outputs = tracing::Recording(tape_).terms(Evaluator::located(span, evaluate));
+    tape_->finish(outputs);
+    if (const auto op = tape_->first_nonlinear())
+      throw Error(Code::query, span,
+                  fmt::format("this is not affine in `{}`: it {} on it", type_.title, cause_of(*op)))
+          .hint("a bound takes sums of multiples of `P`, `E` and `state`; `maximize` takes any objective");
+    tape_->replay_outputs(std::array{0.0});
+    std::vector<Complex> constants, weights(outputs.size());
+    tape_->read_outputs(constants);
+    std::vector<Parts> all;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const auto part_for = [&](Complex weight, double constant) {
+        const ScopedValue chosen(weights[i], weight);
+        tape_->pull_back(weights, {});
+        return total_.take(constant);
+      };
+      all.push_back({part_for(1, constants[i].real()), {constants[i].imag()}});
+      if (!tape_->is_real(outputs[i])) all.back().imaginary = part_for({0, 1}, constants[i].imag());
+    }
+    return all;
+  }
+
   std::vector<Value> record(std::vector<Functional> functionals) {
     std::vector<bool> is_fixed;
     is_fixed.reserve(functionals.size());
@@ -171,7 +216,8 @@ class AffineSubject : public Subject {
     std::vector<Value> values;
     for (const auto& term : tape_->record(std::make_unique<FunctionalBlock>(
              std::move(functionals), type_.scenario, tape_->input(0).source, total_)))
-      values.push_back(is_fixed[values.size()] ? Value(term.value) : tracing::Recording(tape_).number(term));
+      values.push_back(is_fixed[values.size()] ? Value(fixed(term.value.real(), {1}))
+                                               : tracing::Recording(tape_).number(term));
     return values;
   }
 
@@ -280,8 +326,10 @@ class AffineSubject : public Subject {
     std::vector<NameId> names{name}, qubits;
     if (factors.empty()) {
       if (auto functionals = weights(inquiry, names, {}, evidence)) return record(std::move(*functionals));
-      for (const auto weight : inquiry.joint(names))
-        shares.emplace_back(to_double(weight / evidence[shares.size() % evidence.size()]));
+      for (const auto weight : inquiry.joint(names)) {
+        const auto divisor = evidence[shares.size() % evidence.size()];
+        shares.emplace_back(fixed(to_double(weight / divisor), divisor));
+      }
       return shares;
     }
     auto product = Matrix::identity(1);
@@ -306,6 +354,9 @@ class AffineSubject : public Subject {
   Environment& environment_;
   Combination total_;
   std::shared_ptr<tracing::Tape> tape_;
+  /// How many `fixed` numbers have had an error.
+  std::size_t fixed_count_ = 0;
+  bool moves_fixed_ = false;
 };
 
 }  // namespace
@@ -320,7 +371,8 @@ Problem affine_problem(const syntax::Search& search, const Scope& scope, const N
     return shown;
   })[0];
   const auto is_negligible = [&](const Functional& part, const Functional& whole) {
-    return std::abs(at_stand_in(scenario, part)) <= tolerance &&
+    const double unit = part.terms.empty() ? 1 : std::min(whole.size(), 1.0);
+    return std::abs(at_stand_in(scenario, part)) <= tolerance * unit &&
            (part.terms.empty() || is_constant(scenario, part, negligible_share * whole.largest_term()));
   };
   if (!is_negligible(objective.imaginary, objective.real))

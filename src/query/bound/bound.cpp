@@ -45,14 +45,17 @@ std::optional<std::size_t> level_of(const syntax::Search& search, const bound::N
   return level;
 }
 
-std::string account_of(double value, const NetSet& set, bool has_constraints) {
-  const auto method = set.kind != NetSet::Kind::npa ? std::string("the bound is tight")
-                      : set.level ? fmt::format("by level {} of the NPA hierarchy", *set.level)
-                                  : std::string("by the NPA hierarchy");
+std::string account_of(const bound::Attempt& found, const NetSet& set, bool has_constraints) {
+  auto method = set.kind != NetSet::Kind::npa ? std::string("the bound is tight")
+                : set.level                   ? fmt::format("by level {} of the NPA hierarchy", *set.level)
+                                              : std::string("by the NPA hierarchy");
+  // Large coefficients whose terms cancel leave it further from the optimum than a reader would take it to
+  // be.
+  if (!found.is_accurate({})) method += fmt::format(", to within {:.2g}", found.gap);
   const auto* nets = set.kind == NetSet::Kind::classical       ? "classical"
                      : set.kind == NetSet::Kind::nonsignalling ? "no-signalling"
                                                                : "quantum";
-  return fmt::format("at most {} for every {} net{} ({})", upper_text(value), nets,
+  return fmt::format("at most {} for every {} net{} ({})", upper_text(found.bound), nets,
                      has_constraints ? " that meets the constraints" : "", method);
 }
 
@@ -97,7 +100,7 @@ BoundOutcome run_bound(const syntax::Search& search, const Scope& scope, Program
   const auto found = maximize(affine_problem(search, outcome.scope, type, environment, subject), set);
   outcome.result = plain_result(found.bound, "bound");
   outcome.result.extras.push_back({"tight", set.kind != NetSet::Kind::npa});
-  outcome.result.account = account_of(found.bound, set, !search.constraints.empty());
+  outcome.result.account = account_of(found, set, !search.constraints.empty());
   if (!search.body.empty()) outcome.scope = with_net(attaining_net(type, found));
   return outcome;
 }

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 #include "engine/weights.hpp"
+#include "query/digits/refine.hpp"
 
 namespace qpn::bound {
 namespace {
@@ -51,6 +53,21 @@ std::vector<Axis> combinations(std::span<const Axis> axes, const Axis& start) {
     all = std::move(longer);
   }
   return all;
+}
+
+/// Nothing that can happen in a classical net is less probable than this.
+double least_probability(const Qbn& net) {
+  std::unordered_map<const Table*, double> least;
+  double product = 1;
+  for (const auto& node : net.nodes) {
+    const auto [own, is_new] = least.try_emplace(node.table.get(), 1);
+    if (const auto* probabilities = std::get_if<Probabilities>(&node.table->entries);
+        is_new && probabilities != nullptr)
+      for (const double value : probabilities->values)
+        if (value > 0) own->second = std::min(own->second, value);
+    product *= own->second;
+  }
+  return product;
 }
 
 void merge_terms(std::vector<Term>& terms) {
@@ -99,6 +116,16 @@ Environment::Environment(const NetType& type, const StandIn& stand_in, const Qbn
         .hint(fmt::format("ask about `{0}` itself, or pass it to a `net` parameter, as in `game({0})`",
                           type.title));
   find_ports(type, whole, boxes);
+  has_quantum_boxes_ = is_quantum(net_);
+  may_hide_terms_ = has_quantum_boxes_ || least_probability(net_) < faint_amplitude * faint_amplitude;
+}
+
+double Environment::error_of(const Functional& functional, Weight divisor) const {
+  if (!may_hide_terms_ && functional.is_dyadic()) return 0;
+  const double rounding = rounding_after(net_.nodes.size()), size = functional.size();
+  // Where terms can cancel, a small number has only the six digits that the engine sees to.
+  return rounding * size +
+         (has_quantum_boxes_ ? std::min(to_double(Weight{rounding} / divisor), six_digits * size) : 0);
 }
 
 void Environment::find_ports(const NetType& type, const Qbn& whole, std::span<const Qbn::Node> boxes) {
@@ -151,9 +178,7 @@ bool Environment::influences(const Question& question, std::span<const NameId> n
 std::vector<Functional> Environment::weights(Question question, std::span<const NameId> names,
                                              std::span<const NameId> qubits,
                                              std::span<const Weight> divisors) {
-  const auto size_of = [&](NameId name) -> std::size_t {
-    return question.size_of(net_, name);
-  };
+  const auto size_of = [&](NameId name) -> std::size_t { return question.size_of(net_, name); };
   std::map<NameId, Axis> axes;
   std::size_t rows = 1, entries = 1;
   for (auto name = names.rbegin(); name != names.rend(); rows *= size_of(*name++)) axes[*name].row += rows;
@@ -202,7 +227,10 @@ std::vector<Functional> Environment::weights(Question question, std::span<const 
                 place.cell + repeat.cell, place.guard_row,
                 std::span(functionals).subspan(place.row * entries, entries));
   }
-  for (auto& functional : functionals) merge_terms(functional.terms);
+  for (std::size_t i = 0; i < functionals.size(); ++i) {
+    merge_terms(functionals[i].terms);
+    functionals[i].error = error_of(functionals[i], divisors[i / entries % divisors.size()]);
+  }
   check_interrupt();
   return functionals;
 }

@@ -21,6 +21,9 @@ class Environment {
   std::vector<Functional> weights(Question question, std::span<const NameId> names,
                                   std::span<const NameId> qubits, std::span<const Weight> divisors);
 
+  /// How far the engine's rounding may have moved the value of a functional that has this divisor.
+  [[nodiscard]] double error_of(const Functional& functional, Weight divisor) const;
+
  private:
   /// A name of the unknown's, and what one step in its value adds to a cell or to a basis state.
   struct Port {
@@ -36,6 +39,9 @@ class Environment {
   const Scenario& scenario_;
   Engine& engine_;
   Qbn net_;
+  bool has_quantum_boxes_ = false;
+  /// Whether a path through the boxes may be so improbable that it leaves no trace in a sum with the others.
+  bool may_hide_terms_ = false;
   std::vector<bool> is_influenced_;
   std::vector<Port> classical_;
   /// The unknown's quantum outputs and inputs.

@@ -19,6 +19,9 @@ net guess(net M) : |- K * T { K = flip(1/2); q ~ state [|0>, |+>][K]; T = M(q); 
 net sometimes(net M) : |- q { K = flip(1/4); q = zero(); if K { q = M(q); } }
 net twice(net M) : |- A * B { A = measure(M()); B = measure(M()); }
 net drawn(net M) : |- X * Y * A * B { X = flip(0.3); Y = flip(1e-200); A, B = M(X, Y); }
+net leaky(e, net M) : |- A * B * K { A = M(); K = flip(e); B = A or K; }
+net turned(t, net M) : |- K * G { K = flip(1/2); G = M(ry(t * K, ry(0.7, zero()))); }
+net played(net M) : |- X * Y * A * B { X = flip(1/2); Y = flip(1/2); A, B = M(X, Y); }
 )";
 
 /// `BELL` stands for the type of two parties.
@@ -64,6 +67,15 @@ TEST_CASE("bounds are above their optima, and within 1e-6") {
             "0..2]",
             0},
            {"N : S() for net BELL given sum(P(A | X = 0, Y = 0)) == 1, 1 <= 2", tsirelson},
+           // Terms that rounding hides, from a coefficient or from what it is multiplied by.
+           {"leaky(1e-20, N) : P(A = 0) - P(B = 0) for net N : |- A", 1e-20},
+           {"leaky(1e-20, N) : (1 - P(K = 0)) * P(A = 0) for net N : |- A", 1e-20},
+           {"leaky(1e-20, N) : (1 - E(1 - K)) * P(A = 0) for net N : |- A", 1e-20},
+           {"leaky(1e-20, N) : 1e20 * P(A != B) for net N : |- A", 1},
+           {"leaky(1e-7, N) : 1e7 * (P(A = 0) - P(B = 0)) for net N : |- A", 1},
+           {"leaky(1e-7, N) : 1e7 * (1 - P(K = 0)) * P(A = 0) for net N : |- A", 1},
+           {"leaky(1e-6, N) : -P(A = 0) for net N : |- A given P(A = 0) - P(B = 0) >= 0.5e-6", -0.5},
+           {"turned(1e-17, N) : P(G == K) - P(G != K) for net N : q |- G", 5e-18},
            // Steps.
            {"N : expectation(PauliX + 2 * PauliY - 2 * PauliZ, state(q)) for net N : |- q", 3},
            {"N : E(PauliX[a] * PauliY[b] + (2 * A - 1) * PauliZ[a] + 1) for net N : |- A * a * b",
@@ -98,6 +110,7 @@ TEST_CASE("bounds over polytopes are exact where no number is rounded") {
   for (const auto& known : std::vector<Known>{
            {"N : S() for classical net BELL", 2},
            {"N : S() for nonsignalling net BELL", 4},
+           {"played(N) : P((A xor B) == (X and Y)) * P(X = 0) for classical net BELL", 0.375},
            {"N : -S() for classical net BELL given S() >= 0.5", -0.5},
            {"N : mermin(A[0..4], X[0..4]) for classical net N : |- tensor(X[k] -o A[k] for k in 0..4)", 4},
            {"N : S() for net N : |- X -o A * (Y -o B)", 4},
@@ -171,6 +184,15 @@ TEST_CASE("what cannot be bounded is refused, with its cause") {
             "no net"},
            {"bound N : 1 for net N : |- (X -o T) * (Y -o U) given cglmp(T, U, X, Y, 3) == 2.91486;",
             "impossible", "no net"},
+           {"bound N : P(A = 0) for net N : |- A given 1e-10 * sum(P(A)) >= 2e-10;", "impossible", "no net"},
+           {"bound leaky(1e-20, N) : 1e20 * (P(A = 0) - P(B = 0)) for net N : |- A;", "imprecise", "so near"},
+           {"bound leaky(1e-20, N) : 1e20 * (1 - P(K = 0)) * P(A = 0) for net N : |- A;", "imprecise",
+            "so near"},
+           {"bound leaky(1e-20, N) : 1 for net N : |- A given 1e20 * (P(A = 0) - P(B = 0)) >= 0.5;",
+            "imprecise", "so near"},
+           {"bound turned(1e-17, N) : 1e17 * (P(G == K) - P(G != K)) for net N : q |- G;", "imprecise",
+            "so near"},
+           {"bound N : 1e308 * P(A = 0) + 1e308 * P(A = 0) for net N : |- A;", "value", "finite"},
            {"bound N : S() for net BELL with level = 1000000;", "limit", "rows"},
            {"bound N : 1 for net N : |- (X -o A) * (Y -o B) where X, Y : 0..20;", "limit", "unknown moments"},
            {"bound N : 1 for classical net N : |- (X -o A) * (Y -o B) where X, Y : 0..50;", "limit", "2^50"},

@@ -23,6 +23,7 @@ namespace {
 bool add_forbidden_cells(const Scenario& scenario, const Functional& functional, double sign,
                          std::vector<std::size_t>& cells) {
   constexpr double rounding = 1e-15, clearly_worse = 1e-9;
+  if (functional.error > clearly_worse) return false;
   std::size_t outcomes = 1;
   for (const auto& party : scenario.stages) outcomes *= party.outcomes;
   // The cell with the same settings and the outcomes 0 stands for its row.

@@ -56,14 +56,19 @@ double Functional::largest_term() const {
   return largest;
 }
 
-double Functional::uncertainty() const {
-  // Eight roundings of each number.
-  constexpr double relative_error = 0x1p-50;
-  std::vector<double> numbers{constant};
-  double size = std::abs(constant);
-  for (const auto& term : terms) size += std::abs(numbers.emplace_back(term.value));
-  return add_up_exactly(numbers) ? 0 : relative_error * size;
+double Functional::size() const {
+  double total = std::abs(constant);
+  for (const auto& term : terms) total += std::abs(term.value);
+  return total;
 }
+
+bool Functional::is_dyadic() const {
+  std::vector<double> numbers{constant};
+  for (const auto& term : terms) numbers.push_back(term.value);
+  return add_up_exactly(numbers);
+}
+
+double Functional::uncertainty() const { return error + (is_dyadic() ? 0 : coefficient_rounding * size()); }
 
 Lagrangian::Lagrangian(const Problem& problem, std::span<const double> multipliers)
     : coefficients(problem.scenario.coordinates()) {

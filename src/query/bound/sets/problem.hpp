@@ -40,15 +40,23 @@ struct Scenario {
   [[nodiscard]] std::size_t coordinates() const { return cells() * dimension() * dimension(); }
 };
 
+/// Eight roundings, as a share of a number.
+inline constexpr double coefficient_rounding = 0x1p-50;
+
 /// An affine function of a net's coordinates. No index has two terms.
 struct Functional {
   double constant = 0;
   std::vector<Term> terms;
+  /// How far its value on any net may be off, by the rounding of what it was computed from.
+  double error = 0;
 
   [[nodiscard]] double at(std::span<const double> coordinates) const;
   [[nodiscard]] double largest_term() const;
-  /// How far its value may be off because its numbers were rounded. Small multiples of 2^-20 are taken as
-  /// exact.
+  /// The total of the absolute values of its numbers, which no value of it exceeds.
+  [[nodiscard]] double size() const;
+  /// Whether its numbers `add_up_exactly`.
+  [[nodiscard]] bool is_dyadic() const;
+  /// `error`, and the rounding of its own numbers unless they are dyadic.
   [[nodiscard]] double uncertainty() const;
 };
 

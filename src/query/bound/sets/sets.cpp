@@ -16,6 +16,7 @@ double normalize(Functional& functional) {
   if (largest == 0) return 1;
   const double scale = std::ldexp(1.0, std::ilogb(largest));
   functional.constant /= scale;
+  functional.error /= scale;
   for (auto& term : functional.terms) term.value /= scale;
   return scale;
 }
@@ -35,7 +36,7 @@ Error unmet_constraints() { return {Code::impossible, "no net of this type meets
 void settle_constraints(std::vector<Constraint>& constraints) {
   std::erase_if(constraints, [](const Constraint& constraint) {
     const auto& functional = constraint.functional;
-    double reach = 0;
+    double reach = functional.error;
     for (const auto& term : functional.terms) reach += 2 * std::abs(term.value);
     if (reach > 0 && std::abs(functional.constant) <= reach) return false;
     if (functional.constant < 0 || (constraint.is_equality && functional.constant > 0))
@@ -72,7 +73,8 @@ void check_size(const Scenario& scenario, const NetSet& set) {
 Attempt maximize(Problem problem, const NetSet& set) {
   settle_constraints(problem.constraints);
   for (auto& constraint : problem.constraints) normalize(constraint.functional);
-  const Functional offset{std::exchange(problem.objective.constant, 0)};
+  const Functional offset{.constant = std::exchange(problem.objective.constant, 0),
+                          .error = std::exchange(problem.objective.error, 0)};
   const double scale = normalize(problem.objective);
   problem.accuracy = std::clamp(1e-6 / scale, 1e-7, 1e-5);
   auto found = accurate_attempt(set, problem);
@@ -81,6 +83,7 @@ Attempt maximize(Problem problem, const NetSet& set) {
   total.add(scale, found.bound);
   total.widen(offset.uncertainty());
   found.bound = total.upper();
+  found.gap = scale * found.gap + 2 * total.error();
   if (!std::isfinite(found.bound)) throw Error(Code::value, "the result is not a finite number");
   return found;
 }

@@ -29,7 +29,7 @@ struct NetSet {
 
 void check_size(const Scenario& scenario, const NetSet& set);
 
-/// A proved bound that is within 1e-6 of the set's optimum, and the point that shows this. Throws an
+/// A proved bound, and a point that shows how near it is to the set's optimum. Throws an
 /// `impossible` error if it is proved that nothing meets the constraints, and an `imprecise` one if a solver
 /// fails.
 Attempt maximize(Problem problem, const NetSet& set);
