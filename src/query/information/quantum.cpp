@@ -23,13 +23,25 @@ Matrix on_support(const Matrix& matrix) {
   return part;
 }
 
+/// The entropy of a stabilizer state, which is a whole number of bits.
+std::optional<double> whole_bits(Inquiry& inquiry, const EntropyTerm& term) {
+  if (!term.classical.empty()) return std::nullopt;
+  // The engine looks for stabilizers only in long circuits, but a short one may leave many qubits mixed.
+  constexpr std::size_t few_qubits = 6;
+  Engine& engine = inquiry.subject.engine;
+  const auto& net = inquiry.subject.qbn();
+  if (term.quantum.size() <= few_qubits || engine.method() != Method::cheapest)
+    return engine.stabilizer_entropy(net, inquiry.question, term.quantum);
+  Engine insisting(engine.settings());
+  insisting.insist_on(Method::stabilizer);
+  return insisting.stabilizer_entropy(net, inquiry.question, term.quantum);
+}
+
 Approximation rough_entropy(Inquiry& inquiry, const EntropyTerm& term) {
   const Qbn& net = inquiry.subject.qbn();
   Engine& engine = inquiry.subject.engine;
   const Question& question = inquiry.question;
-  if (const auto bits =
-          term.classical.empty() ? engine.stabilizer_entropy(net, question, term.quantum) : std::nullopt)
-    return {{*bits * std::numbers::ln2}, {}, {1}};
+
   auto blocks = engine.gram_matrices(net, question, term.classical, term.quantum);
   const bool is_whole = !blocks;
   if (!blocks) {
@@ -93,12 +105,19 @@ std::optional<BigFloat> big_entropy(Inquiry& inquiry, const EntropyTerm& term, u
 
 Weight sum_of_entropies(Inquiry& inquiry, std::span<const EntropyTerm> terms) {
   Approximation sum{.terms = {1}};
+  // Summed apart, so that they cancel exactly.
+  double bits = 0;
   for (const EntropyTerm& term : terms) {
     if (term.classical.empty() && term.quantum.empty()) continue;
+    if (const auto whole = whole_bits(inquiry, term)) {
+      bits += term.is_subtracted ? -*whole : *whole;
+      continue;
+    }
     const Approximation own = rough_entropy(inquiry, term);
     sum.value = term.is_subtracted ? sum.value - own.value : sum.value + own.value;
     sum.error = sum.error + own.error;
   }
+  sum.value = sum.value + Weight{bits * std::numbers::ln2};
   const auto big = [&](unsigned variant, double seconds) -> std::optional<std::vector<BigFloat>> {
     BigFloat nats;
     for (const EntropyTerm& term : terms) {
