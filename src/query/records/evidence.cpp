@@ -226,7 +226,8 @@ void RecordEvidence::note_other_columns(Diagnostics& diagnostics) const {
                   fmt::join(headings, "`, `")));
 }
 
-std::vector<std::string> other_headings(const RecordTable& table, const Observations& observations, std::span<const std::size_t> used) {
+std::vector<std::string> other_headings(const RecordTable& table, const Observations& observations,
+                                        std::span<const std::size_t> used) {
   const auto count = table.find("count");
   std::vector<std::string> headings;
   for (const std::size_t column : observations.other_columns)

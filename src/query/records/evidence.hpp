@@ -98,7 +98,8 @@ class RecordEvidence {
 };
 
 /// The headings of the columns that are no names, less `count` and those that are `used`.
-std::vector<std::string> other_headings(const RecordTable& table, const Observations& observations, std::span<const std::size_t> used = {});
+std::vector<std::string> other_headings(const RecordTable& table, const Observations& observations,
+                                        std::span<const std::size_t> used = {});
 
 /// Warns that so many records, if any, were impossible.
 void warn_of_impossible(Diagnostics& diagnostics, Span query, std::size_t count);

@@ -87,6 +87,25 @@ struct Scoring {
   }
 };
 
+/// A separator at the end of each line makes a column with no heading and no text.
+void drop_blank_columns(PassedColumns& passed) {
+  const std::size_t width = passed.header.size();
+  std::vector<bool> is_kept(width);
+  for (std::size_t column = 0; column < width; ++column) {
+    is_kept[column] = !passed.header[column].empty();
+    for (std::size_t record = 0; !is_kept[column] && record < passed.ends.size() / width; ++record)
+      is_kept[column] = !passed.at(record, column).empty();
+  }
+  const auto drop_from = [&](auto& list) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < list.size(); ++at)
+      if (is_kept[at % width]) std::swap(list[count++], list[at]);
+    list.resize(count);
+  };
+  drop_from(passed.header);
+  drop_from(passed.ends);
+}
+
 }  // namespace
 
 std::optional<Result> unless_impossible(Subject& subject, const std::function<Result()>& ask) {
@@ -113,7 +132,9 @@ void add_other_cells(Result& result, Subject& subject, const Record& record) {
   if (!subject.records.knows(*record.table)) return;
   Extra::Parts cells;
   for (const auto column : subject.records.observations(record.table).other_columns)
-    cells.all.push_back({record.table->header()[column], record.table->text(record.row, column)});
+    if (const auto& heading = record.table->header()[column];
+        !heading.empty() || !record.table->text(record.row, column).empty())
+      cells.all.push_back({heading, record.table->text(record.row, column)});
   if (!cells.all.empty())
     result.extras.push_back({"columns", std::move(cells), Extra::Heading::names_of_parts});
 }
@@ -147,6 +168,7 @@ std::vector<Result> score_records(Subject& subject, std::span<const syntax::Expr
     }
     start += block->size();
   }
+  drop_blank_columns(*passed);
   std::vector<Result> results;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!scores[i]) continue;

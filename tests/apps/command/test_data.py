@@ -113,6 +113,13 @@ class Data(CommandTest):
         self.assertIn("a column that is no name of the net: `note`", done.stderr)
         self.assertIn("2       -5    0.3", self.qpnc("n.qpn", "--data", "r.csv", "-q", "P(A | record)").stdout)
 
+    def test_a_column_with_no_heading_passes_through_only_if_it_has_text(self):
+        self.write("r.csv", ",D,,note,\n,1,,a,\n7,0,,b,\n")
+        done = self.qpnc("n.qpn", "--data", "r.csv", "-q", "logP(record)", "--format", "csv")
+        self.assertEqual(
+            [row[:-1] for row in csv.reader(io.StringIO(done.stdout))], [["", "note"], ["", "a"], ["7", "b"]]
+        )
+
     def test_mistakes_lose_nothing(self):
         path = self.write("r.csv", "D,C\n0,lo\n1,midd\n")
         error = self.report("n.qpn", "--data", "r.csv", "-q", "logP(record)", status=1)["diagnostics"][0]
