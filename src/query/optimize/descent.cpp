@@ -242,7 +242,7 @@ class Descent {
     optimizer_ = optimizer.get();
     origin_ = point_;
     base_ = mark_ = value_;
-    worst_ = since_mark_ = 0;
+    worst_ = since_mark_ = errors_ = 0;
     met_error_ = has_stalled_ = false;
     Point lows(count), highs(count), moves(count);
     for (std::size_t i = 0; i < count; ++i) {
@@ -315,6 +315,10 @@ class Descent {
   /// Keeps the best point, and ends a round that gains no more.
   void note(std::optional<double> value) {
     met_error_ = met_error_ || !value;
+    // A line search that keeps meeting errors only creeps, until the wall that it meets has been found.
+    constexpr std::size_t most_errors = 12;
+    if (!value && merit_.gradient && problem_.plain_count <= few_coordinates && ++errors_ > most_errors)
+      nlopt_force_stop(optimizer_);
     if (value && *value < value_) {
       value_ = *value;
       point_ = trial_;
@@ -346,7 +350,7 @@ class Descent {
   double radius_ = 1, base_ = 0, unit_ = 1, worst_ = 0;
   /// The value at the last gain that was not negligible.
   double mark_ = 0;
-  std::size_t since_mark_ = 0, patience_ = 0;
+  std::size_t since_mark_ = 0, patience_ = 0, errors_ = 0;
   bool met_error_ = false, has_stalled_ = false, has_walls_ = false;
   std::exception_ptr failure_;
 };

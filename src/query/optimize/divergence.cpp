@@ -63,12 +63,23 @@ bool is_blocked(const Problem& problem, Objective& objective, const Point& end) 
     slope = std::hypot(slope, gradient[i] * problem.coordinates[i].scale);
   constexpr double step = 1e-6;
   if (slope <= step * problem.size_of(loss, 1)) return false;
-  Point beyond = end;
-  for (std::size_t i = 0; i < problem.plain_count; ++i) {
-    const auto& coordinate = problem.coordinates[i];
-    beyond[i] = coordinate.clamp(end[i] - step * coordinate.scale * (gradient[i] * coordinate.scale / slope));
-  }
-  return objective.evaluate(beyond) == nullptr;
+  const auto beyond = [&](double length) {
+    Point point = end;
+    for (std::size_t i = 0; i < problem.plain_count; ++i) {
+      const auto& coordinate = problem.coordinates[i];
+      point[i] =
+          coordinate.clamp(end[i] - length * coordinate.scale * (gradient[i] * coordinate.scale / slope));
+    }
+    return objective.evaluate(point);
+  };
+  if (beyond(step) != nullptr) return false;
+  // A sharp minimum may lie nearer to a wall than that step, as the likeliest rate of a rare event does.
+  constexpr double rounding = 1e-13;
+  for (const double share : {1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6})
+    if (const auto* nearer = beyond(share * step);
+        nearer != nullptr && nearer->loss > loss + rounding * problem.size_of(loss, 1))
+      return false;
+  return beyond(step) == nullptr;
 }
 
 }  // namespace qpn::optimize

@@ -21,8 +21,6 @@ inline double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-
-
 /// A standard normal number, by the method of Box and Muller.
 inline double normal(Random& random) {
   const double radius = std::sqrt(-2 * std::log1p(-uniform(random)));
