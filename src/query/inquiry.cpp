@@ -296,9 +296,7 @@ std::vector<NameId> Inquiry::names_for(std::span<const Expr> items, const Scope&
   return names;
 }
 
-std::uint32_t Inquiry::size_of(NameId name) const {
-  return question.size_of(subject.qbn(), name);
-}
+std::uint32_t Inquiry::size_of(NameId name) const { return question.size_of(subject.qbn(), name); }
 
 std::size_t Inquiry::rows_of(std::span<const NameId> names) const {
   double rows = 1;

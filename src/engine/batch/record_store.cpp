@@ -39,6 +39,7 @@ RecordStore::RecordStore(std::size_t columns, std::uint32_t most_values, std::si
 void RecordStore::add(std::span<const Cell> record, double weight, std::uint64_t number) {
   if (weight == 0) return;
   least_weight_ = std::min(least_weight_, weight);
+  total_weight_ += weight;
   if (latest_.size() == most_rows_) move_to_file();
   const std::size_t known = latest_.size();
   const auto extras = latest_.extras(latest_.insert(record));

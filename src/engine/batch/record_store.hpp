@@ -31,6 +31,7 @@ class RecordStore {
   [[nodiscard]] std::vector<Cell> sample() const;
   [[nodiscard]] bool is_ever_missing(std::size_t column) const { return highest_[column] == missing_cell; }
   [[nodiscard]] double least_weight() const { return least_weight_; }
+  [[nodiscard]] double total_weight() const { return total_weight_; }
 
  private:
   struct Closer {
@@ -42,7 +43,7 @@ class RecordStore {
   RecordSet latest_;
   std::size_t most_rows_;
   std::vector<Cell> highest_;
-  double least_weight_ = std::numeric_limits<double>::infinity();
+  double least_weight_ = std::numeric_limits<double>::infinity(), total_weight_ = 0;
   std::unique_ptr<std::FILE, Closer> file_;
   std::size_t filed_ = 0;
 };

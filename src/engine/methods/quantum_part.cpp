@@ -10,7 +10,7 @@ Flags quantum_steps(const Model& model) {
   Flags chosen(model.steps.size());
   for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = model.ports_of(model.steps[at]).quantum();
   model.add_ancestors(chosen);
-return chosen;
+  return chosen;
 }
 
 SplitModel split_model(const Model& model, const Flags& chosen) {

@@ -19,7 +19,9 @@ Flags quantum_steps(const Model& model);
 /// With the `chosen` steps for that part.
 SplitModel split_model(const Model& model, const Flags& chosen);
 
-inline SplitModel split_off_quantum_part(const Model& model) { return split_model(model, quantum_steps(model)); }
+inline SplitModel split_off_quantum_part(const Model& model) {
+  return split_model(model, quantum_steps(model));
+}
 
 /// Holds the quantum part in amplitudes whose parts are `R`, and sums it up for the classical steps that
 /// remain, in one of three ways. Each may be given a disturbance for its tensors.

@@ -7,10 +7,10 @@
 #include "base/diagnostic.hpp"
 #include "base/limits.hpp"
 #include "base/linear/spectral.hpp"
+#include "engine/methods/quantum_part.hpp"
 #include "engine/precision/errors.hpp"
 #include "engine/quantum_profile.hpp"
 #include "engine/wire_indices.hpp"
-#include "engine/methods/quantum_part.hpp"
 
 namespace qpn::engine {
 namespace {
@@ -172,9 +172,9 @@ void PartPlanner::add_amplitudes() {
   for (auto& column : columns) junction_.columns.push_back(std::move(column.second));
 
   auto [inner, rest] = split_model(model_, chosen);
-junction_.rest = std::move(rest);
-junction_.rest.quantum_out.clear();
-junction_.shared = inner.asked;
+  junction_.rest = std::move(rest);
+  junction_.rest.quantum_out.clear();
+  junction_.shared = inner.asked;
 
   std::vector<Index> decohered;
   VariableNetwork<Complex> network = maker_.amplitudes(inner, decohered);

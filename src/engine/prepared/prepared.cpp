@@ -31,9 +31,7 @@ namespace {
 std::size_t count_values(const Qbn& net, const Question& question, const Request& request) {
   invariant(request.quantum_out.empty() || request.observables.empty(),
             "a request is for matrices or for expectations");
-  const auto size_of = [&](NameId name) -> double {
-    return question.size_of(net, name);
-  };
+  const auto size_of = [&](NameId name) -> double { return question.size_of(net, name); };
   auto count = static_cast<double>(std::max<std::size_t>(request.observables.size(), 1));
   for (const NameId name : request.open) count *= size_of(name);
   for (const NameId name : request.quantum_out) count *= size_of(name) * size_of(name);

@@ -83,7 +83,7 @@ SearchOutcome fit_tables(const std::function<InstancePtr(Cpts&)>& make_net, cons
   // impossible.
   const Finishing finishing(learned.ending);
   const auto net = current_net();
-  if (std::isinf(optimum.value) ||
+  if (std::isinf(optimum.value) || !is_precise_likelihood(optimum.value, net->qbn(), evidence) ||
       std::ranges::any_of(net->qbn().names, [](const auto& each) { return each.sort.is_quantum(); }))
     optimum.value = exact_log_likelihood(net->qbn(), engine, evidence);
   for (const auto& [written, replacement] : cpts.entries)

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "engine/weights.hpp"
+#include "query/digits/refine.hpp"
 #include "query/parities/sites.hpp"
 #include "query/prepared/traced_subject.hpp"
 
@@ -16,6 +17,49 @@ namespace {
 tensor::Settings without_team(tensor::Settings settings) {
   settings.team = {};
   return settings;
+}
+
+/// The logarithm of a probability near 1, from what it lacks of that in 256 bits.
+double log_of_likely_record(const Qbn& net, Engine& engine, const Question& record) {
+  const auto found = engine.big_joint(net, record, {}, {.seconds = needed_seconds});
+  if (!found) throw too_large_to_refine();
+  const double lack = to_double(to_weight(flush(BigFloat(1) - found->front(), BigFloat(1))));
+  // The rounding of gates that should cancel leaves an amplitude under 1e-9 with fewer than six digits.
+  constexpr double least_quantum = 1e-18;
+  return lack <= (is_quantum(net) ? least_quantum : 0) ? 0 : std::log1p(-lack);
+}
+
+double sum_of_logarithms(const Qbn& net, Engine& engine, const Evidence& evidence, bool refines_likely) {
+  constexpr std::size_t cells_at_once = 1U << 18U;
+  const std::size_t width = evidence.columns.size(), count = evidence.records.size();
+  RecordBatch batch(engine.settings(), net, {},
+                    {.columns = evidence.columns, .records = static_cast<double>(count)},
+                    evidence.records.sample());
+  double sum = 0;
+  RecordStore::Page page;
+  for (std::size_t first = 0; first < count; first += page.weights.size()) {
+    evidence.records.read(first, std::max<std::size_t>(cells_at_once / width, 1), page);
+    const auto& answers = batch.joint(page.cells);
+    for (std::size_t i = 0; i < answers.values.size(); ++i) {
+      const auto record = [&] {
+        Question question;
+        for (std::size_t k = 0; k < width; ++k)
+          if (const Cell cell = page.cells[i * width + k]; cell != missing_cell)
+            question.observed.push_back({evidence.columns[k], cell});
+        return question;
+      };
+      const Weight weight = std::ranges::binary_search(answers.doubtful, i)
+                                ? engine.joint(net, record(), {})[0]
+                                : Weight{answers.values[i], answers.exponents[i]};
+      if (weight.mantissa <= 0)
+        throw Error(Code::impossible, fmt::format("record {} of `{}` has probability zero",
+                                                  page.numbers[i] + 1, evidence.origin));
+      sum += page.weights[i] * (refines_likely && Weight{0.5} < weight
+                                    ? log_of_likely_record(net, engine, record())
+                                    : log_of(weight));
+    }
+  }
+  return sum;
 }
 
 class LikelihoodBlock final : public tracing::Block {
@@ -93,33 +137,15 @@ Complex Likelihood::slope(std::size_t position) const {
   return {gradient[entry], is_complex ? gradient[entry + 1] : 0};
 }
 
+bool is_precise_likelihood(double log_likelihood, const Qbn& net, const Evidence& evidence) {
+  return is_precise(log_likelihood, rounding_after(net.nodes.size()) * evidence.records.total_weight());
+}
+
 double exact_log_likelihood(const Qbn& net, Engine& engine, const Evidence& evidence) {
-  constexpr std::size_t cells_at_once = 1U << 18U;
-  const std::size_t width = evidence.columns.size(), count = evidence.records.size();
-  RecordBatch batch(engine.settings(), net, {},
-                    {.columns = evidence.columns, .records = static_cast<double>(count)},
-                    evidence.records.sample());
-  double sum = 0;
-  RecordStore::Page page;
-  for (std::size_t first = 0; first < count; first += page.weights.size()) {
-    evidence.records.read(first, std::max<std::size_t>(cells_at_once / width, 1), page);
-    const auto& answers = batch.joint(page.cells);
-    for (std::size_t i = 0; i < answers.values.size(); ++i) {
-      Weight weight{answers.values[i], answers.exponents[i]};
-      if (std::ranges::binary_search(answers.doubtful, i)) {
-        Question question;
-        for (std::size_t k = 0; k < width; ++k)
-          if (const Cell cell = page.cells[i * width + k]; cell != missing_cell)
-            question.observed.push_back({evidence.columns[k], cell});
-        weight = engine.joint(net, question, {})[0];
-      }
-      if (weight.mantissa <= 0)
-        throw Error(Code::impossible, fmt::format("record {} of `{}` has probability zero",
-                                                  page.numbers[i] + 1, evidence.origin));
-      sum += page.weights[i] * log_of(weight);
-    }
-  }
-  return sum;
+  const double sum = sum_of_logarithms(net, engine, evidence, false);
+  if (is_precise_likelihood(sum, net, evidence)) return sum;
+  const bool is_rounding = -sum <= rounding_after(net.nodes.size()) * evidence.records.total_weight();
+  return is_rounding && !has_faint_tables(net) ? 0 : sum_of_logarithms(net, engine, evidence, true);
 }
 
 Value log_likelihood(Subject& subject, const Evidence& evidence) {

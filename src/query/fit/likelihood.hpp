@@ -37,6 +37,10 @@ class Likelihood {
   RecordBatch batch_;
 };
 
+/// Whether a sum of logarithms in doubles has six digits. It lacks them where nearly all of the weight is on
+/// records that are all but certain.
+bool is_precise_likelihood(double log_likelihood, const Qbn& net, const Evidence& evidence);
+
 /// The sum of each record's weight times its `logP`. It is an `impossible` error if a record cannot occur.
 double exact_log_likelihood(const Qbn& net, Engine& engine, const Evidence& evidence);
 /// The same, which is traced if the subject is.

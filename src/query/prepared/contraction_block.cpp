@@ -73,9 +73,7 @@ ContractionBlock::ContractionBlock(std::shared_ptr<const Qbn> net, Engine& engin
   }
   role = Role::asks_engine;
   prepared_.emplace(engine_.settings(), *net_, question_, request_);
-  const auto size_of = [&](NameId name) -> std::size_t {
-    return question_.size_of(*net_, name);
-  };
+  const auto size_of = [&](NameId name) -> std::size_t { return question_.size_of(*net_, name); };
   std::size_t count = std::max<std::size_t>(request_.observables.size(), 1);
   for (const auto name : request_.open) count *= size_of(name);
   for (const auto name : request_.quantum_out) count *= size_of(name) * size_of(name);

@@ -73,12 +73,13 @@ Constraints::Constraints(std::span<const syntax::Expr> constraints, const syntax
   for (const auto& each : constraints) written_.push_back(&each);
 }
 
-void Constraints::evaluate(Subject& subject, const Scope& scope, std::vector<Value>& outputs) const {
+void Constraints::evaluate(const std::function<Value(const syntax::Expr&)>& value_of,
+                           std::vector<Value>& outputs) const {
   const Builtin& imaginary = *find_builtin(Symbol("im"));
   for (const auto* constraint : written_) {
     const auto& chain = *constraint->as<Chain>();
     for (const auto& side : chain.operands) {
-      const auto value = subject.value(side, scope);
+      const auto value = value_of(side);
       outputs.push_back(value);
       outputs.push_back(Evaluator::located(side.span, [&] { return call(imaginary, {&value, 1}); }));
     }

@@ -12,7 +12,7 @@ class Constraints {
 
   [[nodiscard]] bool empty() const { return written_.empty(); }
   /// Appends the values of their sides.
-  void evaluate(Subject& subject, const Scope& scope, std::vector<Value>& outputs) const;
+  void evaluate(const std::function<Value(const syntax::Expr&)>& value_of, std::vector<Value>& outputs) const;
   /// Pairs the numbers of `outputs`, which are an objective and then those values. `samples` are the same
   /// numbers at a few points, which tell their sizes.
   [[nodiscard]] std::vector<Comparison> comparisons(std::span<const Value> outputs,

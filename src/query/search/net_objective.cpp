@@ -11,14 +11,17 @@ bool is_real(Complex number) {
 
 }  // namespace
 
+double Comparison::allowance(std::span<const Complex> numbers) const {
+  return std::max(slack,
+                  relative_slack * std::max(std::abs(numbers[left].real()), std::abs(numbers[right].real())));
+}
+
 double Comparison::miss(std::span<const Complex> numbers) const {
   const double a = numbers[left].real(), b = numbers[right].real();
   const double excess = is_equation ? std::abs(a - b) : a - b;
   // A side may be 0 and the slack as well, and a miss is still to be ranked among others.
   constexpr double worst = 1e200;
-  return excess <= 0
-             ? 0
-             : std::min(excess / std::max(slack, relative_slack * std::max(std::abs(a), std::abs(b))), worst);
+  return excess <= 0 ? 0 : std::min(excess / allowance(numbers), worst);
 }
 
 NetObjective::NetObjective(const PreparedQuery& query, const tensor::Settings& settings, Unknowns unknowns,

@@ -16,7 +16,8 @@ struct Comparison {
   /// That of the constraint that it is a part of.
   Span span;
 
-  /// In units of what it may be missed by.
+  /// What it may be missed by, and how many times that it is.
+  [[nodiscard]] double allowance(std::span<const Complex> numbers) const;
   [[nodiscard]] double miss(std::span<const Complex> numbers) const;
 };
 

@@ -36,6 +36,16 @@ tensor::Settings alone(tensor::Settings settings) {
   return settings;
 }
 
+/// Or as doubles give it, where six digits cannot be had.
+Value value_with_most_digits(Subject& subject, const syntax::Expr& expr, const Scope& scope) {
+  try {
+    return value_with_digits(subject, expr, scope);
+  } catch (const Error& error) {
+    if (error.diagnostic.code != Code::imprecise && error.diagnostic.code != Code::value) throw;
+    return subject.value(expr, scope);
+  }
+}
+
 Point between(Point from, const Point& to, double share) {
   for (std::size_t i = 0; i < from.size(); ++i) from[i] = std::lerp(from[i], to[i], share);
   return from;
@@ -130,7 +140,7 @@ std::vector<Value> Searcher::outputs(std::span<const Value> unknowns, const Subj
       const Value term = measure_.of(subject, scope, i);
       values[0] = i == 0 ? term : apply(Operator::add, values[0], term);
     }
-    if (i == 0) constraints_.evaluate(subject, scope, values);
+    if (i == 0) constraints_.evaluate([&](const auto& side) { return subject.value(side, scope); }, values);
   }
   return values;
 }
@@ -168,26 +178,51 @@ std::vector<Value> Searcher::outputs_at_start() {
   }
 }
 
+Value Searcher::at_point(const Point& point, const std::function<Value(Subject&, const Scope&)>& evaluate) {
+  Work::reset();
+  const ScopedValue silent(host_.engine.settings().explain, {});
+  const auto unknowns = unknowns_.values(point, true);
+  auto tables = tables_at(unknowns);
+  const Program::Substitution substitution(host_.program, tables ? &*tables : nullptr);
+  const Scope scope = with_settings(unknowns_.bind(unknowns), measure_.terms[0]);
+  return evaluate(host_.subject(search_.net, scope), scope);
+}
+
+bool Searcher::holds(const Point& point, bool refines) {
+  const auto* chain = search_.objective.as<syntax::Chain>();
+  return as_truth(at_point(point, [&](Subject& subject, const Scope& scope) {
+    if (!refines || chain == nullptr || chain->operands.size() != 2 || chain->operators[0] < Operator::less ||
+        chain->operators[0] > Operator::greater_equal)
+      return subject.value(search_.objective, scope);
+    const Value left = value_with_most_digits(subject, chain->operands[0], scope);
+    return apply(chain->operators[0], left, value_with_most_digits(subject, chain->operands[1], scope));
+  }));
+}
+
 SearchOutcome Searcher::find_threshold() {
   const auto& range = problem_.coordinates[0];
   if (problem_.coordinates.size() != 1 || !std::isfinite(range.low) || !constraints_.empty())
     throw Error(Code::query, search_.objective.span,
                 "`solve` takes an equation, or a condition on one unknown with bounds and no constraint")
         .hint("write `for v in [low, high]`");
-  const ScopedValue silent(host_.engine.settings().explain, {});
-  const auto holds = [&](const Point& point) {
-    Work::reset();
-    const Scope scope = unknowns_.bind(unknowns_.values(point, true));
-    return as_truth(host_.subject(search_.net, scope).value(search_.objective, scope));
-  };
+
   Point inside{range.low}, outside{range.high};
-  const bool holds_low = holds(inside);
-  if (holds_low == holds(outside))
+  const bool holds_low = holds(inside, false);
+  if (holds_low == holds(outside, false))
     throw Error(
         Code::value, search_.objective.span,
         fmt::format("this is {} at both bounds, so there may be no threshold between them", holds_low));
   if (!holds_low) std::swap(inside, outside);
-  return outcome({.best = {optimize::boundary(inside, outside, holds)}}, 1);
+  const auto threshold = [&](bool refines) {
+    return optimize::boundary(inside, outside, [&](const Point& point) { return holds(point, refines); });
+  };
+  // A side that cancels, such as `1 - P(...)`, may have moved it. All its digits are dear, so they are tried
+  // at two points first.
+  const Point rough = threshold(false);
+  const double step = std::copysign(six_digits * rough[0], outside[0] - inside[0]);
+  const bool is_right = step == 0 || (holds({range.clamp(rough[0] - step)}, true) &&
+                                      !holds({range.clamp(rough[0] + step)}, true));
+  return outcome({.best = {is_right ? rough : threshold(true)}}, 1);
 }
 
 SearchOutcome Searcher::run() {
@@ -224,6 +259,7 @@ std::optional<SearchOutcome> Searcher::run_with(Digits digits, std::span<const V
       lacks_digits(objective.numbers_at(end), numbers))
     return std::nullopt;
   check_ending(objective, found, numbers);
+  check_small_sides(end, numbers);
   const double value = problem_.only_solves || search_.goal == Search::Goal::fit
                            ? numbers[equation_ == nullptr ? 0 : 1].real()
                            : printable_value(objective, found.best.point);
@@ -240,15 +276,11 @@ double Searcher::printable_value(NetObjective& objective, Point& point) {
   // A minimum of 0 is often missed by so little that what is left has no digits. A point just before it has.
   constexpr double first_retreat = 1e-9, last_retreat = 1e-3;
   const Point best = point;
-  const ScopedValue silent(host_.engine.settings().explain, {});
   for (double retreat = first_retreat;; retreat *= 2) {
     try {
-      Work::reset();
-      const auto unknowns = unknowns_.values(point, true);
-      auto tables = tables_at(unknowns);
-      const Program::Substitution substitution(host_.program, tables ? &*tables : nullptr);
-      const Scope scope = unknowns_.bind(unknowns);
-      return as_real(value_with_digits(host_.subject(search_.net, scope), search_.objective, scope));
+      return as_real(at_point(point, [&](Subject& subject, const Scope& scope) {
+        return value_with_digits(subject, search_.objective, scope);
+      }));
     } catch (const Error& error) {
       if (error.diagnostic.code != Code::imprecise || retreat > last_retreat) throw;
       point = between(best, reference_, retreat);
@@ -356,6 +388,31 @@ void Searcher::check_ending(NetObjective& objective, const Found& found,
         Code::value, search_.objective.span,
         fmt::format("this search was stopped only by an error just beyond its point: {}",
                     objective.last_error().message));
+}
+
+void Searcher::check_small_sides(const Point& point, std::span<const Complex> numbers) {
+  // What cancelling terms of size 1 leave is well under this.
+  constexpr double leftover = 1e-13;
+  if (std::ranges::none_of(aim_.comparisons,
+                           [&](const Comparison& each) { return each.allowance(numbers) < leftover; }))
+    return;
+  std::vector<Value> sides{0.0};
+  at_point(point, [&](Subject& subject, const Scope& scope) {
+    constraints_.evaluate([&](const auto& side) { return value_with_most_digits(subject, side, scope); },
+                          sides);
+    return Value();
+  });
+  const auto refined = numbers_of(sides);
+  for (Comparison each : aim_.comparisons) {
+    each.relative_slack = six_digits;
+    if (each.miss(refined) > 2)
+      throw Error(
+          Code::imprecise, each.span,
+          fmt::format(
+              "only rounding lets the search meet this: at its point, the two sides are {:.6g} and {:.6g}",
+              refined[each.left].real(), refined[each.right].real()))
+          .hint("ask for the small quantity itself, as `P(not A)` for `1 - P(A)`");
+  }
 }
 
 SearchOutcome Searcher::outcome(const Found& found, double value) {

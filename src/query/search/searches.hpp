@@ -58,6 +58,10 @@ class Searcher {
   std::vector<Value> plain_outputs(const optimize::Point& point);
   std::vector<Value> outputs_at_start();
 
+  /// Calls `evaluate(subject, scope)` with the unknowns at a point.
+  Value at_point(const optimize::Point& point, const std::function<Value(Subject&, const Scope&)>& evaluate);
+  /// With `refines`, the sides of a comparison have six digits where they can.
+  bool holds(const optimize::Point& point, bool refines);
   SearchOutcome find_threshold();
   /// Nothing if the search has to be run again with all digits.
   std::optional<SearchOutcome> run_with(Digits digits, std::span<const Value> at_start);
@@ -69,6 +73,8 @@ class Searcher {
   [[nodiscard]] bool lacks_digits(std::span<const Complex> prepared, std::span<const Complex> plain) const;
   void check_ending(NetObjective& objective, const optimize::Found& found,
                     std::span<const Complex> numbers) const;
+  /// Throws if constraints with tiny sides seem to be met only by what rounding has left of those.
+  void check_small_sides(const optimize::Point& point, std::span<const Complex> numbers);
   SearchOutcome outcome(const optimize::Found& found, double value);
 
   const syntax::Search& search_;

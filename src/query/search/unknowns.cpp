@@ -51,8 +51,6 @@ Table table_of(const Instance& net, const Shape& shape, Engine& engine) {
 
 }  // namespace
 
-
-
 Unknowns::Unknowns(std::span<const Unknown> unknowns, Scope scope, Program& program, Engine& engine)
     : scope_(std::move(scope)) {
   std::unordered_map<Symbol, Span, Hash> places;
@@ -92,9 +90,9 @@ void Unknowns::add_numbers(const Unknown& unknown, std::size_t order) {
 
 void Unknowns::add_box(const Unknown& unknown, std::size_t order, Program& program, Engine& engine) {
   const std::string title(unknown.name.text.text());
-const NetDeclaration declaration{.name = unknown.name, .scope = scope_, .syntax = &*unknown.heading};
-const Observer nobody;
-Sequent sequent = Heading(declaration, title, scope_, nobody).sequent;
+  const NetDeclaration declaration{.name = unknown.name, .scope = scope_, .syntax = &*unknown.heading};
+  const Observer nobody;
+  Sequent sequent = Heading(declaration, title, scope_, nobody).sequent;
   check_box_sequent(sequent, unknown.heading->sequent.span);
   const Signature signature(sequent);
   const Shape shape = signature.shape();

@@ -7,8 +7,6 @@
 
 namespace qpn {
 
-
-
 /// The unknowns of a search, laid out as one point: the numbers, and then the coordinates of the boxes. Its
 /// *entries* lie in the same places, with the tables of the boxes for their coordinates. An object is for one
 /// thread.

@@ -48,6 +48,28 @@ class Fitting(CommandTest):
         report = self.report(self.write("fit.qpn", 'import "data.csv" as data;\n' + text), status=status)
         return report["diagnostics"][0] if status else report["results"]
 
+    def test_each_start_finds_the_rate_of_a_rare_event(self):
+        self.write("data.csv", "A,count\n0,1e7\n1,1\n")
+        net = 'import "data.csv" as data; var A : bit; net coin(p) : |- A { A = flip(p); }\n'
+        for unknown in ["p in [0, 1]", "p = 0.1"]:
+            with self.subTest(unknown):
+                report = self.report(
+                    self.write("fit.qpn", f"{net}fit coin(p) to data for {unknown} with restarts = 4;")
+                )
+                self.assertEqual(report["diagnostics"], [])
+                self.assertEqual(report["results"][0]["reached"], 4)
+                self.assertAlmostEqual(report["results"][0]["at"]["p"] / 1e-7, 1, delta=1e-3)
+
+    def test_a_likelihood_keeps_its_digits_where_records_are_all_but_certain(self):
+        coin = "var A : bit; net coin(p) : |- A { A = flip(p); }\n"
+        for data, command, expected in [
+            ("A,count\n0,1e14\n1,1\n", "fit coin(0.3) to data for tables;", math.log(1e-14) - 1),
+            ("A,count\n0,1000\n", "fit coin(p) to data for p in [1e-15, 1];", -1e-12),
+            ("A,count\n0,1000\n", "fit coin(0.3) to data for tables with prior = 1e-12;", -1e-12),
+        ]:
+            with self.subTest(command):
+                self.assertAlmostEqual(self.fit(data, coin + command)[0]["values"][0] / expected, 1, delta=1e-7)
+
     def test_em_agrees_with_enumeration(self):
         for seed, missing, prior in [(1, 0, 0), (2, 0.3, 0), (3, 0.5, 0.5)]:
             with self.subTest(seed):
