@@ -3,29 +3,8 @@
 #include "engine/precision/errors.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace qpn {
-
-/// The finalizer of SplitMix64 (Steele, Lea and Flood, 2014).
-double scatter(double number, unsigned seed) {
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(std::abs(number)) + 0x9E3779B97F4A7C15 * (seed + 1);
-  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EB;
-  return static_cast<double>((bits ^ bits >> 31U) >> 11U) * 0x1p-52 - 1;
-}
-
-bool may_be_rounded(double number) {
-  constexpr int exact_bits = 24;
-  return std::countr_zero(std::bit_cast<std::uint64_t>(number)) < exact_bits;
-}
-
-BigFloat varied(double number, unsigned variant) {
-  constexpr double change = 0x1p-49;
-  const BigFloat big = number;
-  if (variant == 0 || !may_be_rounded(number)) return big;
-  return big + big * (change * scatter(number, variant));
-}
 
 bool has_entry_under(const Table& table, double bound) {
   const auto is_under = [](double x, double least) { return x != 0 && std::abs(x) < least; };

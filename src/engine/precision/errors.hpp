@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "base/rounding.hpp"
 #include "engine/weights.hpp"
 #include "qbn/table.hpp"
 
@@ -26,6 +27,8 @@ inline constexpr double six_digits = 0x1p-22;
 inline double rounding_after(std::size_t steps) { return double_rounding * static_cast<double>(steps + 8); }
 
 inline bool is_precise(double value, double error) { return error <= six_digits * std::abs(value); }
+/// Whether a disturbance has moved a number too little for it to be what rounding leaves of a zero.
+inline bool is_steady(double value, double moved) { return moved < 1e-3 * std::abs(value); }
 inline bool is_precise(Weight value, Weight error) { return !(six_digits * modulus(value) < error); }
 
 /// Bounds the error of each value of one answer.
@@ -46,16 +49,6 @@ struct ErrorBound {
     return 1 / share * absolute + 5 / (share * share) * amplitude * amplitude;
   }
 };
-
-/// From -1 to 1, and the same for numbers of the same size, as their rounding is.
-double scatter(double number, unsigned seed);
-
-/// A number whose last bits are all zero, such as 1/2, was not.
-bool may_be_rounded(double number);
-
-/// A number in 256 bits. In any variant but 0, one that may have been rounded is moved by a few times that
-/// rounding.
-BigFloat varied(double number, unsigned variant);
 
 /// Whether a table has an amplitude that is not zero but is under `bound`, or a probability under its square.
 bool has_entry_under(const Table& table, double bound);

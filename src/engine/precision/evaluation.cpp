@@ -269,6 +269,10 @@ Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) 
   const double seconds = seconds_to_look_into(
       model_, {is_about_common_events(best.values), readout_.side() > 0, best.has_steady_coherence});
   auto settled = seconds * 1e9 > big_slowdown * selector.work() ? in_big_numbers(seconds) : std::nullopt;
+  if (!settled && best.has_steady_coherence && insists) {
+    settled = in_big_numbers(needed_seconds);
+    if (!settled && !Leniency::excuses({}, double_rounding * scale_, scale_)) throw too_large_to_refine();
+  }
   if (!settled) return std::move(best.values);
   for (const std::size_t at : settled->imprecise) settled->values[at] = best.values[at];
   return as_contraction(settled->values);

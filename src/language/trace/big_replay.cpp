@@ -4,6 +4,7 @@
 
 #include "base/big_functions.hpp"
 #include "base/interrupt.hpp"
+#include "language/value/tails.hpp"
 
 namespace qpn::tracing {
 namespace {
@@ -99,6 +100,21 @@ std::vector<BigComplex> BigPass::gather(std::span<const Complex> numbers, std::s
   return result;
 }
 
+Value held(const Recording& recording, const Value& constant) {
+  if (constant.holds_traced() || !(constant.is_number() || constant.is_vector() || constant.is_matrix()))
+    return constant;
+  const auto is_whole = [](double x) { return std::abs(x) <= 0x1p53 && x == std::trunc(x); };
+  auto terms = recording.terms(constant);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Complex number = terms[i].value;
+    if (const auto [main, rest] = tails::apart(constant.is_vector() ? constant.at(i) : constant); rest != 0)
+      terms[i] = recording->record(Op::add, recording->hold(main), recording->hold(rest));
+    else if (constant.is_number() || !is_whole(number.real()) || !is_whole(number.imag()))
+      terms[i] = recording->hold(number);
+  }
+  return recording.like(constant, terms);
+}
+
 std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<const BigFloat> point,
                                                   BigPass pass) {
   // A register takes 96 bytes.
@@ -106,7 +122,10 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
   const auto& plain = tape.values_;
   if (plain.size() > most_registers) return std::nullopt;
   std::vector<BigComplex> values(plain.size());
-  std::ranges::transform(plain, values.begin(), [&](Complex z) { return pass.constant(z); });
+  std::vector<bool> is_result(plain.size());
+  for (const auto& at : tape.code_) std::fill_n(is_result.begin() + at.result, tape.result_count(at), true);
+  for (std::size_t at = 1 + point.size(); at < plain.size(); ++at)
+    if (!is_result[at]) values[at] = pass.constant(plain[at]);
   std::ranges::copy(point, values.begin() + 1);
   const auto questions = std::ranges::count_if(tape.code_, [&](const Tape::Instruction& at) {
     return at.is_live && at.scalar.op == Op::block && tape.blocks_[at.a]->role == Block::Role::asks_engine;

@@ -332,19 +332,32 @@ std::vector<bool> Tape::live_inputs() const {
   return inputs_reaching([](const Instruction& at) { return at.is_live; });
 }
 
-bool Tape::needs_tails() const {
-  constexpr double slight = 0x1p-28;
+bool Tape::loses_digits() const {
+  constexpr double slight = 0x1p-26;
   bool swallows = false, cancels = false;
-  for (const Instruction& at : std::span(code_).first(first_answer_)) {
+  for (const Instruction& at : code_) {
     const Op op = at.scalar.op;
-    if (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power) continue;
+    if (!at.is_live || (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power)) continue;
     const double a = std::abs(values_[at.a].real()), b = std::abs(values_[at.b].real()),
                  result = std::abs(values_[at.result].real());
+    if (op != Op::power && result != 0 && result + std::abs(values_[at.result].imag()) < slight * a &&
+        (op != Op::elementary || at.scalar.function != Elementary::exp))
+      return true;
     swallows |= at.scalar.is_arithmetic() ? a != 0 && b != 0 && std::min(a, b) < slight * std::max(a, b)
-                                          : a != 0 && a != 1 && std::abs(result - 1) < slight;
+                                          : a != 0 && a != 1 && (std::abs(result - 1) < slight || result == a);
     cancels |= op == Op::power ? std::abs(a - 1) < slight : result < slight * a;
   }
   return swallows && cancels;
+}
+
+bool Tape::underflows() const {
+  return std::ranges::any_of(code_, [&](const Instruction& at) {
+    const Op op = at.scalar.op;
+    const bool scales = op == Op::multiply || op == Op::divide || op == Op::power;
+    const bool is_nonzero = scales ? values_[at.a] != 0.0 && values_[at.b] != 0.0
+                                   : op == Op::elementary && at.scalar.function == Elementary::exp;
+    return at.is_live && is_nonzero && !std::isnormal(std::abs(values_[at.result]));
+  });
 }
 
 double Tape::seconds_for_zeros() const {

@@ -38,6 +38,9 @@ enum class Replay : std::uint8_t {
   /// rounding. This follows a replay at the same point, and leaves alone what comes before the first of those
   /// numbers.
   shaken,
+  /// The constant tables of each question are moved by some hundred times their rounding, and no answer is
+  /// taken for zero. This is for a direction of rounding other than the nearest.
+  disturbed,
 };
 
 inline constexpr double shake_size = 256;
@@ -189,8 +192,10 @@ class Tape {
   /// For each input, whether an output is computed from it.
   [[nodiscard]] std::vector<bool> live_inputs() const;
   [[nodiscard]] double seconds_for_zeros() const;
-  /// Whether the making of tables may have lost digits at this point which the evaluator's `tails` keep.
-  [[nodiscard]] bool needs_tails() const;
+  /// Whether its arithmetic cancels at this point, and so may have lost digits that the evaluator keeps.
+  [[nodiscard]] bool loses_digits() const;
+  /// Whether a number that is not zero has become too small for a double.
+  [[nodiscard]] bool underflows() const;
   /// The first operation or guard that keeps the outputs from being affine in the inputs wherever they are
   /// defined.
   [[nodiscard]] std::optional<Op> first_nonlinear() const;

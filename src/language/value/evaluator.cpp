@@ -13,6 +13,8 @@
 #include "language/value/random.hpp"
 #include "language/value/tails.hpp"
 #include "language/value/work.hpp"
+#include "language/value/cancellation.hpp"
+#include "base/scoped_value.hpp"
 
 namespace qpn {
 namespace {
@@ -111,7 +113,7 @@ Value Evaluator::truth(const Expr& expr, const Scope& scope) {
 Value Evaluator::node(const Expr& expr, const Scope& scope) {
   if (const auto* number = expr.as<Number>()) return finite(tails::literal(number->value));
   if (const auto* identifier = expr.as<Word>()) return word(identifier->text, expr.span, scope);
-  if (const auto* operators = expr.as<Chain>()) return chain(*operators, scope);
+  if (expr.as<Chain>() != nullptr) return chain(expr, scope);
   if (const auto* indexed = expr.as<Index>()) return index(*indexed, expr.span, scope);
   if (expr.as<Call>() != nullptr) return call(expr, scope);
   if (const auto* group = expr.as<Parenthesized>()) return evaluate(*group->inner, scope);
@@ -132,8 +134,10 @@ Value Evaluator::node(const Expr& expr, const Scope& scope) {
   return expr.as<String>()->label;
 }
 
-Value Evaluator::chain(const Chain& chain, const Scope& scope) {
+Value Evaluator::chain(const Expr& expr, const Scope& scope) {
+  const auto& chain = *expr.as<Chain>();
   const auto first = chain.operators[0];
+  const ScopedValue comparing(is_comparing_, is_comparing_ || (Operator::equal <= first && first <= Operator::near));
   if (first == Operator::equal || first == Operator::is || first == Operator::not_equal)
     return comparison(chain, scope);
   if (first == Operator::power) {
@@ -148,17 +152,26 @@ Value Evaluator::chain(const Chain& chain, const Scope& scope) {
   }
   const bool is_logical =
       first == Operator::logical_and || first == Operator::logical_or || first == Operator::logical_xor;
+  const std::size_t answers_before = answers_used_, calls_before = rounded_calls_;
+  bool is_lost = false;
   auto total = is_logical ? truth(chain.operands[0], scope) : evaluate(chain.operands[0], scope);
   for (std::size_t i = 1; i < chain.operands.size(); ++i) {
     const auto op = chain.operators[i - 1];
     const auto& next = chain.operands[i];
-    if (op == Operator::logical_and || op == Operator::logical_or)
+    if (op == Operator::logical_and || op == Operator::logical_or) {
       total = given(total, [&](const Value& so_far) {
         return as_truth(so_far) == (op == Operator::logical_or) ? so_far : truth(next, scope);
       });
-    else
-      total = apply(op, total, is_logical ? truth(next, scope) : evaluate(next, scope));
+      continue;
+    }
+    const auto operand = is_logical ? truth(next, scope) : evaluate(next, scope);
+    auto result = apply(op, total, operand);
+    const bool after_function =
+        rounded_calls_ != (scope.in_function && !operand.plain().label() ? rounded_before_call_ : calls_before);
+    is_lost = is_lost || loses_digits(op, total, operand, result, after_function);
+    total = std::move(result);
   }
+  if (is_lost && answers_used_ == answers_before) return with_digits(expr, scope, total);
   return total;
 }
 

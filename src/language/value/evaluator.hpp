@@ -101,7 +101,11 @@ class Evaluator {
   void check_label(Named name, Label label, Span span) const;
   void check_comparable(const Value& names, const Value& other, Fixity fixity, Span span) const;
 
-  Value chain(const syntax::Chain& chain, const Scope& scope);
+  // In cancellation.cpp
+  /// The value of an expression that lost digits in doubles, which gave `rough`, from a replay in 256 bits.
+  Value with_digits(const syntax::Expr& expr, const Scope& scope, const Value& rough);
+
+  Value chain(const syntax::Expr& expr, const Scope& scope);
   Value conditional(const syntax::Conditional& conditional, std::size_t first, const Scope& scope);
   Value match(const syntax::Match& match, const Scope& scope);
   Value index(const syntax::Index& index, Span span, const Scope& scope);
@@ -114,6 +118,13 @@ class Evaluator {
   std::size_t answers_used_ = 0;
   /// How often a name has been read.
   std::size_t reads_ = 0;
+  /// How often a built-in function has given anything but an integer: in all, and before the arguments of
+  /// the outermost call of a function.
+  std::size_t rounded_calls_ = 0, rounded_before_call_ = 0;
+  /// Comparisons are of doubles, which is all that the table of an event has.
+  bool is_comparing_ = false;
+  /// Whether arithmetic has cancelled in the function that is being called.
+  bool has_lost_digits_ = false;
   /// The last use of a variable that is spelt as a name of the queried net.
   syntax::Identifier hiding_;
   /// Subjects whose patterns have been checked, which need not be done again for each row of a table.

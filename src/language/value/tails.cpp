@@ -9,9 +9,6 @@ namespace {
 
 using syntax::Operator;
 
-/// A larger share of a sum keeps ten digits without a tail.
-constexpr double slight = 0x1p-20;
-
 struct Parts {
   double head, tail;
 
@@ -25,7 +22,6 @@ bool is_real_number(const Value& value) {
 }
 
 bool is_near_one(double x) { return std::abs(x - 1) < slight; }
-bool is_near_unit(double x) { return is_near_one(std::abs(x)); }
 
 Parts two_sum(double a, double b) {
   const double sum = a + b, share = sum - a;
@@ -111,6 +107,17 @@ std::optional<Value> near_zero_of(Elementary function, Parts angle) {
 }
 
 }  // namespace
+
+std::pair<double, double> apart(const Value& value) {
+  if (value.tail() == 0) return {};
+  const auto [head, tail] = parts_of(value);
+  const double scale = std::pow(10, 5 - std::floor(std::log10(std::abs(head)))),
+               decimal = std::round(head * scale) / scale;
+  const double main = is_near_unit(head)                                   ? std::copysign(1.0, head)
+                      : std::abs(head - decimal) < 0x1p-30 * std::abs(head) ? decimal
+                                                                            : head;
+  return {main, head - main + tail};
+}
 
 std::optional<Value> apply(Operator op, const Value& left, const Value& right) {
   if (op < Operator::add || !is_real_number(left) || !is_real_number(right)) return std::nullopt;

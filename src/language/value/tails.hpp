@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+#include <utility>
+
 #include "language/value/elementary.hpp"
 #include "language/value/value.hpp"
 #include "syntax/tree.hpp"
@@ -8,6 +11,15 @@
 /// a tiny `p` or `t`. Tails start at a sum that swallows a small term, or at a result near 1, and other sums
 /// end them.
 namespace qpn::tails {
+
+/// A larger share of a sum keeps ten digits without a tail.
+inline constexpr double slight = 0x1p-20;
+
+inline bool is_near_unit(double x) { return std::abs(std::abs(x) - 1) < slight; }
+
+/// A number that has a tail as a sum of two, of which the first is the short decimal that it is near, if any.
+/// The second is 0 for any other value.
+std::pair<double, double> apart(const Value& value);
 
 /// For two numbers that are not traced. Nothing if doubles do as well.
 std::optional<Value> apply(syntax::Operator op, const Value& left, const Value& right);

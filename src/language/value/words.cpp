@@ -17,6 +17,7 @@
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
+#include "language/value/cancellation.hpp"
 
 namespace qpn {
 namespace {
@@ -111,8 +112,18 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
   const auto& call = *expr.as<Call>();
   const auto name = call.callee.text;
   const auto* definition = find_definition(name, scope);
-  if (definition != nullptr && definition->function != nullptr && !call.form)
-    return this->call(*definition, call, expr.span, scope);
+  const std::size_t answers_before = answers_used_, calls_before = rounded_calls_, spent = Work::spent();
+  const auto checked = [&](Value result, bool is_lost) {
+    return is_lost && answers_used_ == answers_before ? with_digits(expr, scope, result) : std::move(result);
+  };
+  if (definition != nullptr && definition->function != nullptr && !call.form) {
+    if (scope.in_function) return this->call(*definition, call, expr.span, scope);
+    const ScopedValue outermost(rounded_before_call_, calls_before);
+    auto result = this->call(*definition, call, expr.span, scope);
+    // In steps; a longer call is not worth repeating for the last digits of its arguments.
+    constexpr std::size_t short_call = 100'000;
+    return checked(std::move(result), std::exchange(has_lost_digits_, false) && Work::spent() < spent + short_call);
+  }
   if (const auto* builtin = find_builtin(name)) {
     if (builtin->name == "require" && call.arguments.size() == 3) return requirement(expr, scope);
     if ((builtin->name == "labels" || builtin->name == "dimension") && call.arguments.size() == 1)
@@ -120,7 +131,10 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     std::vector<Value> arguments;
     arguments.reserve(call.arguments.size());
     for (const auto& argument : call.arguments) arguments.push_back(evaluate(argument, scope));
-    return qpn::call(*builtin, arguments);
+    auto result = qpn::call(*builtin, arguments);
+    const bool is_lost = loses_digits(*builtin, arguments, result, rounded_calls_ != calls_before);
+    if (!result.plain().label()) ++rounded_calls_;
+    return checked(std::move(result), is_lost);
   }
   if (is_query_form(name.text())) {
     ++answers_used_;

@@ -9,7 +9,7 @@
 #include "query/digits/big_expression.hpp"
 #include "query/digits/components.hpp"
 #include "query/digits/refine.hpp"
-#include "query/digits/rounding.hpp"
+#include "base/rounding.hpp"
 
 namespace qpn {
 namespace {
@@ -179,7 +179,7 @@ void add_rounding_of_forms(Replay& replay, std::span<Approximation> numbers, dou
   if (!first) return;
   if (std::fetestexcept(FE_UNDERFLOW) != 0)
     for (std::size_t at = 0; at < numbers.size(); at += 2)
-      if (!std::isnormal(part(at)) && !std::isnormal(part(at + 1))) as_double({1, -2000});
+      if (!std::isnormal(part(at)) && !std::isnormal(part(at + 1))) throw too_small_for_doubles();
 
   const auto error = [&](const std::vector<double>& moved, std::size_t at) {
     return std::abs(moved[at] - part(at)) * (replay.rounding() / largest_change);

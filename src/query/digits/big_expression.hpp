@@ -8,9 +8,6 @@
 
 namespace qpn {
 
-/// A variant of the constants and the tables, as in `settle`.
-tracing::BigPass big_pass(unsigned variant, double seconds);
-
 /// An expression over query forms in 256 bits. It is recorded on a tape, with its constants and all that is
 /// done to them, and that is replayed.
 class BigExpression {

@@ -91,13 +91,15 @@ double seconds_for_zeros(const Qbn& net) {
   return has_faint_tables(net) ? needed_seconds : seconds_for_zeros(net.nodes.size(), is_quantum(net));
 }
 
+Error too_small_for_doubles() {
+  return Error(Code::value, "this number is below 1e-308, which is too small to compute with")
+      .hint("use `logP(...)` for a small probability");
+}
+
 double as_double(Weight number) {
   const double nearest = to_double(number);
-  if (!is_zero(number) && !std::isnormal(nearest))
-    throw Error(Code::value, std::isfinite(nearest)
-                                 ? "this number is below 1e-308, which is too small to compute with"
-                                 : "the result is not a finite number")
-        .hint("use `logP(...)` for a small probability");
+  if (!std::isfinite(nearest)) throw Error(Code::value, "the result is not a finite number");
+  if (!is_zero(number) && !std::isnormal(nearest)) throw too_small_for_doubles();
   return nearest;
 }
 

@@ -36,6 +36,8 @@ bool is_quantum(const Qbn& net);
 /// How long 256 bits may take to tell whether what doubles cannot tell from zero is zero.
 double seconds_for_zeros(const Qbn& net);
 
+Error too_small_for_doubles();
+
 /// Throws a `value` error if a double cannot hold it.
 double as_double(Weight number);
 

@@ -102,10 +102,13 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
   values.pop_back();
   if (refines_means && recorded.is_doubtful() && !recorded.request().observables.empty()) {
     const auto scale = static_cast<std::int64_t>(exponent.value.real());
-    std::vector<Weight> means;
-    means.reserve(values.size());
-    for (const auto& value : values) means.push_back({value.value.real(), scale});
-    means = precise_means(subject_, question, recorded.request(), means, {recorded.noise(), scale});
+    // The noise is the rounding of the terms, and so tells their size.
+    const Weight terms{recorded.noise() / rounding_after(subject_.qbn().nodes.size()), scale};
+    std::vector<Approximation> rough;
+    rough.reserve(values.size());
+    for (const auto& value : values)
+      rough.push_back({{value.value.real(), scale}, {recorded.error(rough.size()), scale}, terms});
+    const auto means = precise_means(subject_, question, recorded.request(), rough);
     for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = as_double({means[i].mantissa, means[i].exponent - scale});
   }

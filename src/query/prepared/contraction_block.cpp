@@ -72,7 +72,7 @@ ContractionBlock::ContractionBlock(std::shared_ptr<const Qbn> net, Engine& engin
     ++uses_[slot->second];
   }
   role = Role::asks_engine;
-  prepared_.emplace(engine_.settings(), *net_, question_, request_);
+  active_ = &prepared_.emplace(engine_.settings(), *net_, question_, request_);
   const auto size_of = [&](NameId name) -> std::size_t { return question_.size_of(*net_, name); };
   std::size_t count = std::max<std::size_t>(request_.observables.size(), 1);
   for (const auto name : request_.open) count *= size_of(name);
@@ -104,7 +104,7 @@ void ContractionBlock::add_slot(const tracing::Tape& tape, const TablePtr& table
 
 bool ContractionBlock::refill(std::span<const Complex> values) {
   if (links_.empty()) return false;
-  double* const entries = prepared_->entries(0).data();
+  double* const entries = active_->entries(0).data();
   bool has_changed = false;
   const auto write = [&](std::size_t place, double number) {
     has_changed |= entries[place] != number;
@@ -126,6 +126,8 @@ Complex ContractionBlock::output(std::span<const double> flat, std::size_t posit
 tracing::Verdict ContractionBlock::forward(std::span<const Complex> values, std::span<Complex> outputs,
                                            tracing::Replay replay) {
   if (replay == tracing::Replay::normalization) return tracing::Verdict::holds;
+  Prepared* const wanted = replay == tracing::Replay::disturbed ? &twin(std::fegetround()) : &*prepared_;
+  is_current_ &= std::exchange(active_, wanted) == wanted;
   if (refill(values) || !is_current_) evaluate(values);
   for (std::size_t i = 0; i + 1 < outputs.size(); ++i) outputs[i] = output(values_, i);
   if (replay == tracing::Replay::shaken) {
@@ -139,21 +141,52 @@ tracing::Verdict ContractionBlock::forward(std::span<const Complex> values, std:
 
 void ContractionBlock::evaluate(std::span<const Complex> values) {
   is_current_ = false;
-  const auto& answer = prepared_->evaluate();
+  const auto& answer = active_->evaluate();
   exponent_ = engine_exponent_ = answer.exponent;
   noise_ = answer.noise;
   const bool are_probabilities = request_.quantum_out.empty() && request_.observables.empty();
   // Beside the largest value, one that is this small may have underflowed.
   constexpr double least_normal = 1e-290;
+  const bool keeps_rounding = std::fegetround() != FE_TONEAREST && !request_.observables.empty();
+  errors_.clear();
+  if (digits_ == Digits::six && !request_.observables.empty() && !keeps_rounding)
+    measure_small_means(answer.values);
   is_doubtful_ = false;
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const double value = answer.values[i];
     is_doubtful_ |= !is_precise(value, noise_) || (are_probabilities && value < least_normal);
-    values_[i] = (are_probabilities ? value : std::abs(value)) <= noise_ ? 0 : value;
+    values_[i] = (are_probabilities ? value : std::abs(value)) <= error(i) && !keeps_rounding ? 0 : value;
   }
   is_refined_ = is_doubtful_ && digits_ == Digits::six && request_.observables.empty();
   if (is_refined_) ask_engine(values);
-  is_current_ = true;
+  is_current_ = !keeps_rounding;
+}
+
+Prepared& ContractionBlock::twin(int direction) {
+  if (const auto found = twins_.find(direction); found != twins_.end()) return found->second;
+  const ScopedRounding usual(FE_TONEAREST);
+  Prepared made(engine_.settings(), disturbed(*net_, direction), question_, request_);
+  return twins_.emplace(direction, std::move(made)).first->second;
+}
+
+// The noise is a bound. A mean that is a product of many factors is far below it, and has all its digits.
+void ContractionBlock::measure_small_means(std::span<const double> means) {
+  std::vector<double> moved(means.size());
+  const auto is_open = [&](std::size_t i) {
+    return !is_precise(means[i], noise_) && is_steady(means[i], moved[i]);
+  };
+  for (const int direction : rounding_directions) {
+    std::size_t first = 0;
+    while (first < means.size() && !is_open(first)) ++first;
+    if (first == means.size()) return;
+    Prepared& other = twin(direction);
+    if (entry_count_ > 0) std::copy_n(active_->entries(0).data(), entry_count_, other.entries(0).data());
+    const ScopedRounding rounding(direction);
+    const auto& answer = other.evaluate();
+    for (std::size_t i = 0; i < means.size(); ++i)
+      moved[i] = std::max(moved[i], std::abs(rescaled(answer.values[i], answer.exponent - exponent_) - means[i]));
+  }
+  for (std::size_t i = 0; i < means.size(); ++i) errors_.push_back(is_open(i) ? std::min(moved[i], noise_) : noise_);
 }
 
 void ContractionBlock::ask_engine(std::span<const Complex> values) {
@@ -179,13 +212,13 @@ void ContractionBlock::ask_engine(std::span<const Complex> values) {
 void ContractionBlock::backward(std::span<const Complex> output_adjoints, tracing::Adjoints adjoints) {
   if (links_.empty()) return;
   // The engine's exponent follows the slopes where all values are zero, so the values have to come last.
-  if (engine_exponent_ != exponent_) engine_exponent_ = prepared_->evaluate().exponent;
+  if (engine_exponent_ != exponent_) engine_exponent_ = active_->evaluate().exponent;
   for (std::size_t i = 0; i + 1 < output_adjoints.size(); ++i) {
     weights_[has_real_outputs ? i : 2 * i] = output_adjoints[i].real();
     if (!has_real_outputs) weights_[2 * i + 1] = output_adjoints[i].imag();
   }
-  prepared_->pull_back(weights_);
-  const double* const gradient = prepared_->gradient(0).data();
+  active_->pull_back(weights_);
+  const double* const gradient = active_->gradient(0).data();
   for (std::size_t i = 0; i < links_.size(); ++i) {
     const auto [place, kind] = links_[i];
     adjoints.add(inputs[i], {gradient[place], kind == Link::Kind::complex ? gradient[place + 1] : 0});
@@ -194,11 +227,12 @@ void ContractionBlock::backward(std::span<const Complex> output_adjoints, tracin
 
 std::vector<double> ContractionBlock::slopes(Prepared& prepared, double size) {
   const auto& answer = prepared.evaluate_along();
-  if (&prepared == &*prepared_) engine_exponent_ = answer.exponent;
+  if (&prepared == active_) engine_exponent_ = answer.exponent;
   std::vector<double> result(answer.slopes.begin(), answer.slopes.end());
   for (std::size_t i = 0; i < result.size(); ++i) {
     const double rounding = answer.noise + 4 * double_rounding * std::abs(answer.values[i]);
-    result[i] = std::abs(result[i]) <= size * rounding ? 0 : rescaled(result[i], answer.exponent - exponent_);
+    const bool is_rounding = std::abs(result[i]) <= size * rounding && std::fegetround() == FE_TONEAREST;
+    result[i] = is_rounding ? 0 : rescaled(result[i], answer.exponent - exponent_);
   }
   return result;
 }
@@ -206,13 +240,13 @@ std::vector<double> ContractionBlock::slopes(Prepared& prepared, double size) {
 void ContractionBlock::push_forward(const tracing::Motion& motion, std::span<Jet> outputs) {
   if (std::ranges::any_of(tables_, [&](const TablePtr& table) { return has_roots(*table, motion.jets); }))
     return push_roots(motion, outputs);
-  const std::span direction(prepared_->direction(0).data(), entry_count_);
+  const std::span direction(active_->direction(0).data(), entry_count_);
   for (std::size_t i = 0; i < links_.size(); ++i) {
     const auto [place, kind] = links_[i];
     direction[place] = motion.jets[inputs[i]].slope.real();
     if (kind == Link::Kind::complex) direction[place + 1] = motion.jets[inputs[i]].slope.imag();
   }
-  const auto found = slopes(*prepared_, largest_of(direction));
+  const auto found = slopes(*active_, largest_of(direction));
   for (std::size_t i = 0; i + 1 < outputs.size(); ++i) outputs[i].slope = output(found, i);
 }
 
@@ -286,7 +320,7 @@ void ContractionBlock::add_noise(std::span<const Complex> output_adjoints, traci
     weight = std::max(weight, std::norm(adjoint));
   if (weight == 0 || links_.empty()) return;
   const double size = noise_ * std::sqrt(weight);
-  const double *entries = prepared_->entries(0).data(), *gradient = prepared_->gradient(0).data();
+  const double *entries = active_->entries(0).data(), *gradient = active_->gradient(0).data();
   for (const auto& table : tables_) {
     const auto* source = table->sources.data();
     const auto add = [&](std::size_t count, std::size_t width, double scale) {
@@ -314,7 +348,7 @@ void ContractionBlock::add_noise(std::span<const Complex> output_adjoints, traci
 
 double ContractionBlock::evaluation_cost() const {
   double total = 0;
-  for (const auto& part : prepared_->plan()) total += part.cost.work;
+  for (const auto& part : active_->plan()) total += part.cost.work;
   return total;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "query/prepared/contraction.hpp"
@@ -36,6 +37,8 @@ class ContractionBlock : public tracing::Block {
   /// A gradient takes about two contractions more than the value.
   [[nodiscard]] double cost() const override { return Block::cost() / 4 + 3 * evaluation_cost(); }
   [[nodiscard]] double evaluation_cost() const;
+  /// The error of one value: the noise, or less if that has been measured.
+  [[nodiscard]] double error(std::size_t at) const { return errors_.empty() ? noise_ : errors_[at]; }
   [[nodiscard]] const Request& request() const { return request_; }
 
  private:
@@ -49,6 +52,9 @@ class ContractionBlock : public tracing::Block {
   void add_slot(const tracing::Tape& tape, const TablePtr& table);
   bool refill(std::span<const Complex> values);
   void evaluate(std::span<const Complex> values);
+  /// The question with disturbed tables, which differ for each direction of rounding.
+  Prepared& twin(int direction);
+  void measure_small_means(std::span<const double> means);
   void ask_engine(std::span<const Complex> values);
   /// Of the values along the direction that has been written, whose largest entry is `size`.
   std::vector<double> slopes(Prepared& prepared, double size);
@@ -67,11 +73,15 @@ class ContractionBlock : public tracing::Block {
   std::vector<Link> links_;
   std::size_t entry_count_ = 0;
   std::optional<Prepared> prepared_;
+  std::map<int, Prepared> twins_;
+  /// That one or a twin.
+  Prepared* active_ = nullptr;
   /// The same question with the tables of `is_choi_` as Choi matrices, once a root at 0 has needed that.
   std::optional<Prepared> for_roots_;
   std::vector<bool> is_choi_;
 
   std::vector<double> values_;
+  std::vector<double> errors_;
   std::vector<double> weights_;
   std::int64_t exponent_ = 0;
   /// That of the engine's last answer.

@@ -16,6 +16,7 @@
 #include "query/prepared/captures.hpp"
 #include "query/prepared/traced_function.hpp"
 #include "query/prepared/traced_subject.hpp"
+#include "language/value/tails.hpp"
 
 namespace qpn {
 namespace {
@@ -182,6 +183,9 @@ class DerivativeBlock : public tracing::Block {
     role = Role::asks_engine;
     inputs = tracing::sources_of(terms);
     for (const auto& term : terms) point_.push_back(term.value);
+    if (const Value& varied = query.varied.value; varied.traced() == nullptr)
+      for (std::size_t i = 0; i < (varied.is_vector() ? varied.size() : 1); ++i)
+        function_.input_parts.push_back(tails::apart(varied.is_vector() ? varied.at(i) : varied));
     update();
     shape_ = function_.outputs()[0];
     output_count = jacobian_.size();

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "base/interrupt.hpp"
-#include "engine/precision/errors.hpp"
+#include "query/digits/refine.hpp"
 #include "query/prepared/traced_function.hpp"
 
 namespace qpn {
@@ -123,7 +123,9 @@ double TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::ve
   const auto note_noise = [&] {
     if (needs_digits) noise = std::max(noise, tape.noise() + double_rounding * tape.amplification());
   };
-  if (real_outputs > 2 * smooth_inputs) {
+  const bool goes_forward = real_outputs > 2 * smooth_inputs;
+  if (needs_digits) undropped_.assign(goes_forward ? 0 : jacobian.size(), 0);
+  if (goes_forward) {
     for (std::size_t input = 0; input < count; ++input) {
       if (is_kink[input]) continue;
       check_interrupt();
@@ -144,6 +146,8 @@ double TracedFunction::fill_smooth(std::vector<Complex>& jacobian, const std::ve
       weights[i] = part;
       tape.pull_back(weights, gradient);
       weights[i] = 0;
+      for (std::size_t input = 0; needs_digits && input < count; ++input)
+        undropped_[i * count + input] += part * gradient[input];
       if (needs_digits) tape.drop_rounding(gradient);
       for (std::size_t input = 0; input < count; ++input)
         if (!is_kink[input]) jacobian[i * count + input] += part * gradient[input];
@@ -180,7 +184,13 @@ std::vector<Complex> TracedFunction::jacobian(std::size_t count, const Describe&
   const double noise = fill_smooth(result, is_kink, needs_digits);
   if (!std::ranges::all_of(result, tracing::is_known))
     throw Error(Code::value, "the derivative is not a finite number");
-  if (needs_digits) settle_digits(result, is_kink, noise);
+  if (!needs_digits) return result;
+  const auto is_tiny = [](Complex z) { return !std::isnormal(std::abs(z.real()) + std::abs(z.imag())); };
+  for (std::size_t output = 0; output < numbers_.size(); ++output)
+    if (is_tiny(numbers_[output]) && std::ranges::all_of(std::span(result).subspan(output * count, count), is_tiny) &&
+        trace_.tape->outputs()[output].source != tracing::fixed && trace_.tape->underflows())
+      throw too_small_for_doubles();
+  settle_digits(result, is_kink, noise);
   return result;
 }
 

@@ -9,7 +9,6 @@
 
 #include "base/ids.hpp"
 #include "base/linear/spectral.hpp"
-#include "query/digits/refine.hpp"
 
 namespace qpn {
 namespace {
@@ -150,14 +149,9 @@ std::optional<std::vector<BigFloat>> big_means(Engine& engine, const Qbn& net, c
 }
 
 std::vector<Weight> precise_means(Subject& subject, const Question& question, const Request& request,
-                                  std::span<const Weight> rough, Weight noise) {
-  std::vector<Approximation> numbers;
-  numbers.reserve(rough.size());
-  // The noise is the rounding of the terms, and so tells their size.
-  const Weight terms = 1 / rounding_after(subject.qbn().nodes.size()) * noise;
-  for (const auto value : rough) numbers.push_back({value, noise, terms});
+                                  const std::vector<Approximation>& rough) {
   return refine(
-      subject, [&](bool) { return numbers; },
+      subject, [&](bool) { return rough; },
       [&](unsigned variant, double seconds) {
         auto sums = big_means(subject.engine, subject.qbn(), question, request, {variant, seconds});
         if (sums) sums->resize(rough.size());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/prepared/prepared.hpp"
-#include "query/subject.hpp"
+#include "query/digits/refine.hpp"
 
 namespace qpn {
 
@@ -11,8 +11,7 @@ std::optional<std::vector<BigFloat>> big_means(Engine& engine, const Qbn& net, c
                                                const Request& request, const Widening& widening);
 
 /// The answer to a request for observables with six digits in each value, or else an `imprecise` error.
-/// `rough` is what doubles gave, with an error of up to `noise`.
 std::vector<Weight> precise_means(Subject& subject, const Question& question, const Request& request,
-                                  std::span<const Weight> rough, Weight noise);
+                                  const std::vector<Approximation>& rough);
 
 }  // namespace qpn

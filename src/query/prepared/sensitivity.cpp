@@ -116,27 +116,26 @@ class ProbabilityTables {
 void add_covaried(std::span<const double> row, std::span<const Complex> gradient,
                   std::vector<double>& slopes) {
   struct Sums {
-    double weight = 0, weighted = 0, plain = 0;
+    double weight = 0, weighted = 0, plain = 0, terms = 0;
   };
   // The rest is summed from both ends, since taking an entry near 1 from the total would leave only rounding.
   const auto plus = [&](Sums sums, std::size_t at) {
     return Sums{sums.weight + row[at], sums.weighted + row[at] * gradient[at].real(),
-                sums.plain + gradient[at].real()};
+                sums.plain + gradient[at].real(), sums.terms + row[at] * std::abs(gradient[at].real())};
   };
   std::vector<Sums> after(row.size());
   for (std::size_t at = row.size(); at-- > 1;) after[at - 1] = plus(after[at], at);
   Sums before;
   for (std::size_t at = 0; at < row.size(); before = plus(before, at++)) {
     const double own = gradient[at].real(), rest = before.weight + after[at].weight;
-    if (row[at] <= rest) {
+    if (row[at] <= rest || (rest > 0 && std::isnormal(own))) {
       slopes.push_back(own / rest);
-      continue;
+    } else if (rest > 0) {
+      slopes.push_back(-flush(before.weighted + after[at].weighted, before.terms + after[at].terms) / (rest * row[at]));
+    } else {
+      const double mean = row.size() > 1 ? (before.plain + after[at].plain) / static_cast<double>(row.size() - 1) : own;
+      slopes.push_back(flush(own - mean, std::abs(own) + std::abs(mean)));
     }
-    const double mean = rest > 0 ? (before.weighted + after[at].weighted) / rest
-                        : row.size() > 1
-                            ? (before.plain + after[at].plain) / static_cast<double>(row.size() - 1)
-                            : own;
-    slopes.push_back(flush(own - mean, std::abs(own) + std::abs(mean)));
   }
 }
 
@@ -144,7 +143,7 @@ std::string largest_slopes_text(const ProbabilityTables& found, std::span<const 
   constexpr std::size_t most_lines = 20;
   std::vector<std::size_t> order;
   for (std::size_t entry = 0; entry < slopes.size(); ++entry)
-    if (slopes[entry] != 0) order.push_back(entry);
+    if (std::abs(slopes[entry]) > 0) order.push_back(entry);
   // In single precision, the two entries of a row of two are a tie, and keep their order.
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t entry) { return static_cast<float>(std::abs(slopes[entry])); });
@@ -155,6 +154,8 @@ std::string largest_slopes_text(const ProbabilityTables& found, std::span<const 
   if (order.size() > most_lines)
     text += fmt::format("and {} more that are not zero; `--format json` has them all\n",
                         order.size() - most_lines);
+  if (const auto lost = std::ranges::count_if(slopes, [](double slope) { return std::isnan(slope); }); lost > 0)
+    text += fmt::format("and {} too small for six digits to be found in time\n", lost);
   return text;
 }
 
@@ -177,8 +178,8 @@ Result sensitivity(const Form& form) {
     traced.standing_evidence = subject.standing_evidence;
     return std::vector{traced.value(form.targets[0], without_answers(form.scope, form.name))};
   });
-  // A large network has thousands of entries that hardly matter.
-  function.seconds_for_digits = 1;
+  // By a cautious estimate. A large network has thousands of entries that hardly matter.
+  function.seconds_for_digits = 20;
   const auto numbers = function.evaluate(found.entries);
   if (!function.outputs()[0].is_number() || numbers[0].imag() != 0)
     throw Error(Code::query, form.targets[0].span, "`sensitivity` is of one real number")

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "base/big_functions.hpp"
-#include "query/digits/big_expression.hpp"
+#include "language/trace/big_replay.hpp"
 #include "query/digits/refine.hpp"
-#include "query/digits/rounding.hpp"
 #include "query/prepared/traced_function.hpp"
+#include "base/rounding.hpp"
 
 namespace qpn {
 namespace {
@@ -87,6 +87,7 @@ class TracedFunction::SlopeDigits {
       group.inputs = {input};
       look_into(group, *seconds_left_, false);
     }
+    if (!unconfirmed_.empty()) restore_steady();
   }
 
  private:
@@ -110,23 +111,30 @@ class TracedFunction::SlopeDigits {
   [[nodiscard]] std::size_t place_of(const Doubt& doubt) const {
     return doubt.part.output * count_ + doubt.input;
   }
-  [[nodiscard]] double value_of(const Doubt& doubt) const {
-    return doubt.part.of(jacobian_[place_of(doubt)]);
+  [[nodiscard]] double part_in(const std::vector<Complex>& slopes, const Doubt& doubt) const {
+    return doubt.part.of(slopes[place_of(doubt)]);
   }
+  [[nodiscard]] double value_of(const Doubt& doubt) const { return part_in(jacobian_, doubt); }
   std::uint8_t& times_zero(const Doubt& doubt) {
     auto& counts = function_.trace_.times_zero;
     counts.resize(2 * jacobian_.size());
     return counts[2 * place_of(doubt) + (doubt.part.is_imaginary ? 1 : 0)];
   }
 
+  [[nodiscard]] bool has_tails() const {
+    return std::ranges::any_of(function_.input_parts, [](const auto& parts) { return parts.second != 0; });
+  }
+
   [[nodiscard]] bool has_faint_input() const {
-    return std::ranges::any_of(
+    return has_tails() || std::ranges::any_of(
         function_.point_, [](double x) { return x != 0 && std::abs(x) < faint_amplitude * faint_amplitude; });
   }
 
   void find_doubts(double noise) {
     const auto& tape = function_.tape();
     std::vector<bool> is_live;
+    // The bound below is for tables and expressions that have all their digits.
+    const bool doubts_all = has_tails() || tape.loses_digits();
     for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
       const auto term = tape.outputs()[output];
       if (term.source == tracing::fixed) continue;
@@ -142,7 +150,8 @@ class TracedFunction::SlopeDigits {
             margin * (noise * (size != 0 && size < small ? small / size : 1) + double_rounding * largest);
         for (const bool is_imaginary : {false, true}) {
           Doubt doubt{input, {output, is_imaginary}, error, std::max(largest, 1.0)};
-          if ((is_imaginary && tape.is_real(term)) || is_precise(value_of(doubt), error)) continue;
+          if (is_imaginary && tape.is_real(term)) continue;
+          if (!doubts_all && is_precise(value_of(doubt), error)) continue;
           if (is_live.empty()) is_live = tape.live_inputs();
           if (!is_live[input]) continue;
           doubt.is_large = error > tolerance * doubt.scale;
@@ -155,22 +164,29 @@ class TracedFunction::SlopeDigits {
     }
   }
 
-  /// Replaces the bounds by how far the slopes move with the last bit of the point and of each result.
+  /// The slopes with the last bit of the point and of each result moved one way; none if the tape does not
+  /// hold then.
+  std::vector<Complex> rounded_slopes(int direction, tracing::Replay replay) {
+    auto nearby = function_.point_;
+    for (std::size_t i = 0; i < count_; ++i)
+      if (!is_kink_[i] && may_be_rounded(nearby[i]))
+        nearby[i] = std::nextafter(nearby[i], scatter(nearby[i], direction) * HUGE_VAL);
+    const ScopedRounding rounding(direction);
+    function_.is_at_point_ = false;
+    if (run(function_.trace_, nearby, replay) != tracing::Verdict::holds) return {};
+    std::vector<Complex> slopes(jacobian_.size());
+    function_.fill_smooth(slopes, is_kink_, false);
+    return slopes;
+  }
+
+  /// Replaces the bounds by how far the slopes move with those last bits.
   void measure() {
     std::vector<double> moved(doubts_.size());
     for (const int direction : rounding_directions) {
-      auto nearby = function_.point_;
-      for (std::size_t i = 0; i < count_; ++i)
-        if (!is_kink_[i] && may_be_rounded(nearby[i]))
-          nearby[i] = std::nextafter(nearby[i], scatter(nearby[i], direction) * HUGE_VAL);
-      const ScopedRounding rounding(direction);
-      function_.is_at_point_ = false;
-      if (run(function_.trace_, nearby, tracing::Replay::strict) != tracing::Verdict::holds) return;
-      std::vector<Complex> again(jacobian_.size());
-      function_.fill_smooth(again, is_kink_, false);
+      rounded_ = rounded_slopes(direction, tracing::Replay::strict);
+      if (rounded_.empty()) return;
       for (std::size_t k = 0; k < doubts_.size(); ++k)
-        moved[k] = std::max(moved[k],
-                            std::abs(doubts_[k].part.of(again[place_of(doubts_[k])]) - value_of(doubts_[k])));
+        moved[k] = std::max(moved[k], std::abs(part_in(rounded_, doubts_[k]) - value_of(doubts_[k])));
     }
     constexpr double margin = 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {
@@ -192,7 +208,7 @@ class TracedFunction::SlopeDigits {
   std::optional<std::vector<BigFloat>> along(const Group& group, double side, unsigned variant,
                                              double seconds) {
     const auto found = function_.big_slopes(function_.big_point(variant), group.inputs, side,
-                                            is_kink_[group.inputs[0]], big_pass(variant, seconds));
+                                            is_kink_[group.inputs[0]], {variant, seconds});
     if (!found) return std::nullopt;
     std::vector<BigFloat> parts;
     for (const Doubt* doubt : std::span(group.doubts).first(group.doubts.size() / group.inputs.size())) {
@@ -219,12 +235,12 @@ class TracedFunction::SlopeDigits {
     });
     if (std::ranges::all_of(settled.values, is_zero)) return set_to_zero(group);
     if (group.inputs.size() > 1) return split(group, seconds, is_needed);
-    if (!settled.imprecise.empty() && !seconds_left_) throw slope_is_lost();
     for (std::size_t k = 0; k < settled.values.size(); ++k) {
       const Doubt& doubt = *group.doubts[k];
       is_zero(settled.values[k]) ? set_to_zero(doubt)
                                  : doubt.part.set(jacobian_[place_of(doubt)], as_double(settled.values[k]));
     }
+    for (const std::size_t k : settled.imprecise) lose(*group.doubts[k]);
   }
 
   void split(const Group& group, double seconds, bool is_needed) {
@@ -238,10 +254,49 @@ class TracedFunction::SlopeDigits {
               seconds, is_needed);
   }
 
+  void lose(const Doubt& doubt) {
+    if (!function_.seconds_for_digits) throw slope_is_lost();
+    doubt.part.set(jacobian_[place_of(doubt)], tracing::unknown.real());
+  }
+
   void give_up(const Group& group, bool is_needed) {
     if (!seconds_left_ && is_needed) throw slope_is_lost();
-    for (const Doubt* doubt : group.doubts)
-      if (!doubt->is_steady && std::abs(value_of(*doubt)) <= doubt->error) set_to_zero(*doubt);
+    for (const Doubt* doubt : group.doubts) {
+      if (doubt->is_steady) continue;
+      if (std::abs(value_of(*doubt)) > doubt->error) {
+        lose(*doubt);
+        continue;
+      }
+      set_to_zero(*doubt);
+      if (!is_kink_[doubt->input]) unconfirmed_.push_back(doubt);
+    }
+  }
+
+  /// A slope that is a product of many factors is far below the bound on its error, and has all its digits.
+  /// It stays as it is when roundings change and tables are disturbed, which the remains of a zero do not.
+  void restore_steady() {
+    const std::vector<Complex> slopes =
+        function_.undropped_.empty() ? rounded_slopes(FE_UPWARD, tracing::Replay::strict) : function_.undropped_;
+    if (slopes.empty()) return;
+    std::map<const Doubt*, double> moved;
+    const auto keep_steady_in = [&](const std::vector<Complex>& others) {
+      std::erase_if(unconfirmed_, [&](const Doubt* doubt) {
+        if (others.empty()) return true;
+        const double slope = part_in(slopes, *doubt);
+        moved[doubt] = std::max(moved[doubt], std::abs(part_in(others, *doubt) - slope));
+        return !is_steady(slope, moved[doubt]);
+      });
+    };
+    keep_steady_in(slopes);
+    if (!unconfirmed_.empty())
+      keep_steady_in(rounded_.empty() ? rounded_slopes(FE_DOWNWARD, tracing::Replay::strict) : rounded_);
+    for (const int direction : rounding_directions)
+      if (!unconfirmed_.empty()) keep_steady_in(rounded_slopes(direction, tracing::Replay::disturbed));
+    for (const Doubt* doubt : unconfirmed_) {
+      times_zero(*doubt) = 0;
+      doubt->part.set(jacobian_[place_of(*doubt)], part_in(slopes, *doubt));
+      if (!is_precise(value_of(*doubt), moved[doubt])) lose(*doubt);
+    }
   }
 
   void set_to_zero(const Group& group) {
@@ -263,6 +318,10 @@ class TracedFunction::SlopeDigits {
   const std::vector<bool>& is_kink_;
   std::size_t count_;
   std::vector<Doubt> doubts_;
+  /// Those that were set to zero without a look in 256 bits.
+  std::vector<const Doubt*> unconfirmed_;
+  /// The slopes rounded downward, if they have been measured.
+  std::vector<Complex> rounded_;
   std::optional<double> seconds_left_ = function_.seconds_for_digits;
 };
 
@@ -273,7 +332,10 @@ void TracedFunction::settle_digits(std::vector<Complex>& jacobian, const std::ve
 
 std::vector<BigFloat> TracedFunction::big_point(unsigned variant) const {
   std::vector<BigFloat> point(point_.size());
-  std::ranges::transform(point_, point.begin(), big_pass(variant, 0).widen);
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const auto [main, rest] = i < input_parts.size() ? input_parts[i] : std::pair<double, double>();
+    point[i] = rest != 0 ? as_written(main, variant) + as_written(rest, variant) : as_written(point_[i], variant);
+  }
   return point;
 }
 

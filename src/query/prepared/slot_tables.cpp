@@ -4,8 +4,42 @@
 #include <unordered_map>
 
 #include "language/trace/table_rows.hpp"
+#include "base/rounding.hpp"
+#include "qbn/validate.hpp"
 
 namespace qpn {
+namespace {
+
+TablePtr disturbed_table(const TablePtr& original, unsigned seed) {
+  auto numbers = tracing::numbers_in(*original);
+  if (numbers.empty() || !original->sources.empty() || original->is_exact) return original;
+  constexpr double change = 0x1p-43;
+  const auto moved = [&](double x) { return may_be_rounded(x) ? x + x * change * scatter(x, seed) : x; };
+  for (Complex& number : numbers) number = {moved(number.real()), moved(number.imag())};
+  Table table = *original;
+  tracing::set_numbers(table, numbers);
+  // Light cones rest on rows that are exact.
+  const std::size_t outcomes = table.shape.outcomes();
+  for (std::size_t start = 0; start < table.shape.rows() * outcomes; start += outcomes) {
+    if (auto* operations = std::get_if<Operations>(&table.entries))
+      check_row(std::span(operations->maps).subspan(start, outcomes), table.shape);
+    else
+      check_row(std::span(std::get<Probabilities>(table.entries).values).subspan(start, outcomes));
+  }
+  return std::make_shared<const Table>(std::move(table));
+}
+
+}  // namespace
+
+Qbn disturbed(Qbn net, unsigned seed) {
+  std::unordered_map<TablePtr, TablePtr> copies;
+  for (auto& node : net.nodes) {
+    TablePtr& copy = copies[node.table];
+    if (!copy) copy = disturbed_table(node.table, seed);
+    node.table = copy;
+  }
+  return net;
+}
 
 Qbn with_tables(Qbn net, std::span<const TablePtr> tables, std::span<const TablePtr> replacements) {
   std::unordered_map<const Table*, TablePtr> replaced;

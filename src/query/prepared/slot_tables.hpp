@@ -13,6 +13,10 @@ namespace qpn {
 /// A copy of the net that has `replacements[i]` wherever it has `tables[i]`.
 Qbn with_tables(Qbn net, std::span<const TablePtr> tables, std::span<const TablePtr> replacements);
 
+/// A copy of the net in which each entry of a constant table that may have been rounded is moved by some
+/// hundred times that.
+Qbn disturbed(Qbn net, unsigned seed);
+
 /// The table with the numbers that its registers now have.
 Table table_at(const Table& table, std::span<const Complex> values);
 

@@ -5,7 +5,7 @@
 #include "engine/precision/errors.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
-#include "query/digits/rounding.hpp"
+#include "base/rounding.hpp"
 
 namespace qpn {
 
@@ -88,7 +88,7 @@ Value TracedFunction::value_now(const Value& traced) const {
 }
 
 bool TracedFunction::has_six_digits() {
-  if (trace_.tape->is_doubtful() || trace_.tape->needs_tails()) return false;
+  if (trace_.tape->is_doubtful() || trace_.tape->loses_digits()) return false;
   is_at_point_ = false;
   if (run(trace_, point_, Replay::shaken) != Verdict::holds) return false;
   std::vector<Complex> shaken;

@@ -35,9 +35,11 @@ class TracedFunction {
   void gradient(std::span<const Complex> weights, std::span<double> result);
   /// See `PreparedQuery::jacobian`. With `needs_digits`, each entry has six digits, or there is an error.
   std::vector<Complex> jacobian(std::size_t count, const Describe& describe, bool needs_digits);
-  /// If set, `jacobian` spends about so many seconds in 256 bits, and leaves what they do not settle as it
-  /// is.
+  /// If set, `jacobian` spends about so many seconds in 256 bits, and gives NaN for an entry that then has
+  /// some digits but not six.
   std::optional<double> seconds_for_digits;
+  /// For the first inputs, their parts as `tails::apart` has them.
+  std::vector<std::pair<double, double>> input_parts;
   /// `jacobian` in 256 bits, at a point that rounds to the present one. False as for `replay_big`.
   bool big_jacobian(std::span<const BigFloat> point, std::span<BigComplex> jacobian, tracing::BigPass pass);
 
@@ -83,6 +85,8 @@ class TracedFunction {
   std::vector<Complex> numbers_;
   /// Whether the tape's registers are those of `point_`.
   bool is_at_point_ = false;
+  /// The last Jacobian before what looked like rounding was dropped from it; empty if that is not known.
+  std::vector<Complex> undropped_;
 };
 
 /// How far to move a number in order to see what happens beside it.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cfenv>
+
+#include "base/big_float.hpp"
+
+/// Ways to see how far rounding moves a result: its inputs are changed at random (Parker, Monte Carlo
+/// Arithmetic, 1997), or all its roundings go one way and then the other (Kahan, How Futile are Mindless
+/// Assessments of Roundoff in Floating-Point Computation?, 2006).
+namespace qpn {
+
+/// From -1 to 1, and the same for numbers of the same size, as their rounding is.
+double scatter(double number, unsigned seed);
+
+/// A number whose last bits are all zero, such as 1/2, was not.
+bool may_be_rounded(double number);
+
+/// A number in 256 bits. In any variant but 0, one that may have been rounded is moved by a few times that
+/// rounding.
+BigFloat varied(double number, unsigned variant);
+
+/// The same for a constant of a program, where π, an integer and a short decimal are what they spell.
+BigFloat as_written(double number, unsigned variant);
+
+inline constexpr std::array<int, 2> rounding_directions{FE_UPWARD, FE_DOWNWARD};
+
+/// Sets the processor's direction of rounding until the end of the block.
+class ScopedRounding {
+ public:
+  explicit ScopedRounding(int direction) { std::fesetround(direction); }
+  ScopedRounding(const ScopedRounding&) = delete;
+  ScopedRounding& operator=(const ScopedRounding&) = delete;
+  ~ScopedRounding() { std::fesetround(earlier_); }
+
+ private:
+  int earlier_ = std::fegetround();
+};
+
+}  // namespace qpn

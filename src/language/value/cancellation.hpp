@@ -1,0 +1,16 @@
+#pragma once
+
+#include "language/value/builtins.hpp"
+#include "syntax/tree.hpp"
+
+/// Tells when arithmetic on constants may have lost digits that `tails` do not keep: its result is far below
+/// its operands, or is so near 1 that its complement will be.
+namespace qpn {
+
+/// `after_function` says that a function has rounded some part of the operands, and so may have made them
+/// equal.
+bool loses_digits(syntax::Operator op, const Value& left, const Value& right, const Value& result,
+                  bool after_function);
+bool loses_digits(const Builtin& function, Arguments arguments, const Value& result, bool after_function);
+
+}  // namespace qpn
