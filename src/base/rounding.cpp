@@ -30,10 +30,15 @@ BigFloat varied(double number, unsigned variant) {
   return big + big * (change * scatter(number, variant));
 }
 
+BigFloat varied(const BigFloat& number, unsigned variant) {
+  constexpr double change = 0x1p-226;
+  return variant == 0 ? number : number + number * (change * scatter(number.mantissa(), variant));
+}
+
 BigFloat as_written(double number, unsigned variant) {
   static const BigFloat pi = big::arg(-1);
-  if (number == std::numbers::pi) return pi;
-  if (!may_be_rounded(number) || (std::abs(number) <= 0x1p53 && number == std::trunc(number))) return number;
+  if (number == std::numbers::pi) return varied(pi, variant);
+  if (!may_be_rounded(number) || is_exact_integer(number)) return number;
   std::array<char, 32> text{};
   char* const end = std::to_chars(text.begin(), text.end(), std::abs(number), std::chars_format::scientific).ptr;
   char* const mark = std::find(text.begin(), end, 'e');
@@ -47,7 +52,7 @@ BigFloat as_written(double number, unsigned variant) {
   int exponent = 0;
   std::from_chars(text.begin(), last, digits);
   std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
-  return std::copysign(static_cast<double>(digits), number) * big::pow(10, exponent + 1 - count).real();
+  return varied(std::copysign(static_cast<double>(digits), number) * big::pow(10, exponent + 1 - count).real(), variant);
 }
 
 }  // namespace qpn

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cfenv>
+#include <cmath>
 
 #include "base/big_float.hpp"
 
@@ -16,9 +17,14 @@ double scatter(double number, unsigned seed);
 /// A number whose last bits are all zero, such as 1/2, was not.
 bool may_be_rounded(double number);
 
+inline bool is_exact_integer(double number) { return std::abs(number) <= 0x1p53 && number == std::trunc(number); }
+
 /// A number in 256 bits. In any variant but 0, one that may have been rounded is moved by a few times that
 /// rounding.
 BigFloat varied(double number, unsigned variant);
+
+/// The same for what was rounded to 256 bits.
+BigFloat varied(const BigFloat& number, unsigned variant);
 
 /// The same for a constant of a program, where π, an integer and a short decimal are what they spell.
 BigFloat as_written(double number, unsigned variant);

@@ -1,6 +1,7 @@
 #include "language/trace/big_replay.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "base/big_functions.hpp"
 #include "base/interrupt.hpp"
@@ -91,6 +92,10 @@ const BigComplex* divisor_of(Scalar scalar, const BigComplex& a, const BigComple
 
 }  // namespace
 
+BigFloat BigPass::widen(double x) const {
+  return x == std::numbers::pi || is_exact_integer(x) ? as_written(x, variant) : varied(x, variant);
+}
+
 std::vector<BigComplex> BigPass::gather(std::span<const Complex> numbers, std::span<const Register> sources,
                                         std::span<const BigComplex> values) const {
   std::vector<BigComplex> result;
@@ -103,13 +108,12 @@ std::vector<BigComplex> BigPass::gather(std::span<const Complex> numbers, std::s
 Value held(const Recording& recording, const Value& constant) {
   if (constant.holds_traced() || !(constant.is_number() || constant.is_vector() || constant.is_matrix()))
     return constant;
-  const auto is_whole = [](double x) { return std::abs(x) <= 0x1p53 && x == std::trunc(x); };
   auto terms = recording.terms(constant);
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Complex number = terms[i].value;
     if (const auto [main, rest] = tails::apart(constant.is_vector() ? constant.at(i) : constant); rest != 0)
       terms[i] = recording->record(Op::add, recording->hold(main), recording->hold(rest));
-    else if (constant.is_number() || !is_whole(number.real()) || !is_whole(number.imag()))
+    else if (constant.is_number() || !is_exact_integer(number.real()) || !is_exact_integer(number.imag()))
       terms[i] = recording->hold(number);
   }
   return recording.like(constant, terms);
@@ -126,6 +130,8 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
   for (const auto& at : tape.code_) std::fill_n(is_result.begin() + at.result, tape.result_count(at), true);
   for (std::size_t at = 1 + point.size(); at < plain.size(); ++at)
     if (!is_result[at]) values[at] = pass.constant(plain[at]);
+  for (const Register at : tape.held_)
+    values[at] = {as_written(plain[at].real(), pass.variant), as_written(plain[at].imag(), pass.variant)};
   std::ranges::copy(point, values.begin() + 1);
   const auto questions = std::ranges::count_if(tape.code_, [&](const Tape::Instruction& at) {
     return at.is_live && at.scalar.op == Op::block && tape.blocks_[at.a]->role == Block::Role::asks_engine;
@@ -145,7 +151,9 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
       pass.divisors->push_back(*divisor);
     const auto result = compute_big(at.scalar, a, b, {plain[at.a], plain[at.b], plain[at.result]});
     if (!result) return std::nullopt;
-    values[at.result] = *result;
+    const bool is_rounded = at.scalar.op == Op::elementary || at.scalar.op == Op::divide;
+    const unsigned variant = is_rounded ? pass.variant : 0;
+    values[at.result] = {varied(result->real(), variant), varied(result->imag(), variant)};
     constexpr double near_a_pole = 1e6;
     if (at.scalar.op == Op::elementary && at.scalar.function == Elementary::tan && pass.divisors != nullptr &&
         std::abs(plain[at.result]) > near_a_pole)

@@ -16,7 +16,9 @@ struct BigPass {
   /// If set, is given each number that is divided by, or whose logarithm or phase is taken.
   std::vector<BigComplex>* divisors = nullptr;
 
-  [[nodiscard]] BigComplex constant(Complex z) const { return {as_written(z.real(), variant), as_written(z.imag(), variant)}; }
+  /// A constant that doubles computed, and so rounded, unless it is an integer.
+  [[nodiscard]] BigFloat widen(double x) const;
+  [[nodiscard]] BigComplex constant(Complex z) const { return {widen(z.real()), widen(z.imag())}; }
   /// The registers that some numbers come from; the numbers themselves where they are `fixed`.
   [[nodiscard]] std::vector<BigComplex> gather(std::span<const Complex> numbers,
                                                std::span<const Register> sources,

@@ -38,6 +38,9 @@ class RowCheck : public Block {
       return find_flaw(operations->maps, row_.shape, effects_);
     if (std::ranges::any_of(numbers_, [](Complex z) { return std::abs(z.imag()) > tolerance; }))
       return Flaw{Flaw::Kind::not_real};
+    // A search may end at the edge of the tolerance, where the evaluator's last digits must not fail.
+    if (std::ranges::any_of(numbers_, [](Complex z) { return z.real() < -0.9999 * tolerance; }))
+      return Flaw{Flaw::Kind::not_positive};
     return check_row(std::get<Probabilities>(row_.entries).values);
   }
 

@@ -147,7 +147,7 @@ class Tape {
   std::vector<Term> record(std::unique_ptr<Block> block);
   void pin(Register source);
   /// A constant that is not folded, so that what is done to it is recorded.
-  Term hold(Complex constant) { return {constant, add_register(constant, constant.imag() == 0)}; }
+  Term hold(Complex constant) { return {constant, held_.emplace_back(add_register(constant, constant.imag() == 0))}; }
   /// Whether it is real wherever the tape holds.
   [[nodiscard]] bool is_real(Term term) const;
   /// Lets `finish` drop the checks of tables, with all that only they need.
@@ -244,6 +244,7 @@ class Tape {
   std::vector<Complex> values_;
   std::vector<bool> is_real_;
   std::vector<bool> is_pinned_;
+  std::vector<Register> held_;
   std::vector<Instruction> code_;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Term> outputs_;

@@ -19,7 +19,7 @@ namespace {
 
 bool is_plain_number(const Value& value) { return value.traced() == nullptr && value.is_number(); }
 
-bool is_exact_integer(const Value& number) { return number.tail() == 0 && number.label(); }
+bool is_plain_integer(const Value& number) { return number.tail() == 0 && number.label(); }
 
 double extent(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
 
@@ -77,7 +77,7 @@ bool loses_digits(Operator op, const Value& left, const Value& right, const Valu
   if (is_beside_unit(result)) return std::min(extent(a), extent(b)) > tails::slight;
   if (!(extent(sum) < tails::slight * extent(a))) return false;
   const auto has_all_digits = [](const Value& term) {
-    return is_exact_integer(term) || (term.tail() != 0 && is_beside_unit(term));
+    return is_plain_integer(term) || (term.tail() != 0 && is_beside_unit(term));
   };
   if (sum == 0.0) return after_function && left.tail() == 0 && right.tail() == 0;
   return !has_all_digits(left) || !has_all_digits(right);
@@ -90,7 +90,7 @@ bool loses_digits(const Builtin& function, Arguments arguments, const Value& res
   if (is_beside_unit(result)) return true;
   const bool is_periodic = function.name == "sin" || function.name == "cos" || function.name == "tan";
   if (is_periodic && argument.tail() != 0) return result.label() && number != 0.0;
-  if (is_periodic) return is_remnant(number, *argument.number());
+  if (is_periodic) return is_remnant(number, std::min(extent(*argument.number()), 1.0));
   const bool adds = function.name == "sum" || function.name == "trace" || function.name == "det";
   if (!adds || argument.holds_traced() || (result.label() && !(number == 0.0 && after_function))) return false;
   return std::ranges::any_of(tracing::numbers_in(argument),

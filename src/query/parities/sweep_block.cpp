@@ -129,7 +129,7 @@ bool SweepBlock::forward_big(std::span<const BigComplex> values, std::span<BigCo
   std::vector<BigFloat> weights;
   for (std::size_t i = 0; i < plan.weights.size(); ++i)
     weights.push_back(i < inputs.size() && inputs[i] != tracing::fixed ? values[inputs[i]].real()
-                                                                       : as_written(plan.weights[i], pass.variant));
+                                                                       : pass.widen(plan.weights[i]));
   std::ranges::transform(engine::stabilizer::sweep_plainly(plan, weights), outputs.begin(),
                          [&](const BigFloat& each) { return shifted(each, -plan.halvings - exponent_); });
   outputs.back() = static_cast<double>(exponent_);
