@@ -40,7 +40,8 @@ BigFloat as_written(double number, unsigned variant) {
   if (number == std::numbers::pi) return varied(pi, variant);
   if (!may_be_rounded(number) || is_exact_integer(number)) return number;
   std::array<char, 32> text{};
-  char* const end = std::to_chars(text.begin(), text.end(), std::abs(number), std::chars_format::scientific).ptr;
+  char* const end =
+      std::to_chars(text.begin(), text.end(), std::abs(number), std::chars_format::scientific).ptr;
   char* const mark = std::find(text.begin(), end, 'e');
   char* const last = std::remove(text.begin(), mark, '.');
   // One result of arithmetic in a thousand is this short by chance. A row of nines is longer.
@@ -52,7 +53,9 @@ BigFloat as_written(double number, unsigned variant) {
   int exponent = 0;
   std::from_chars(text.begin(), last, digits);
   std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
-  return varied(std::copysign(static_cast<double>(digits), number) * big::pow(10, exponent + 1 - count).real(), variant);
+  return varied(
+      std::copysign(static_cast<double>(digits), number) * big::pow(10, exponent + 1 - count).real(),
+      variant);
 }
 
 }  // namespace qpn

@@ -17,7 +17,9 @@ double scatter(double number, unsigned seed);
 /// A number whose last bits are all zero, such as 1/2, was not.
 bool may_be_rounded(double number);
 
-inline bool is_exact_integer(double number) { return std::abs(number) <= 0x1p53 && number == std::trunc(number); }
+inline bool is_exact_integer(double number) {
+  return std::abs(number) <= 0x1p53 && number == std::trunc(number);
+}
 
 /// A number in 256 bits. In any variant but 0, one that may have been rounded is moved by a few times that
 /// rounding.

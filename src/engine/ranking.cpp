@@ -64,7 +64,8 @@ class Ranker {
       const Values& values = taken.best.values;
       found.push_back({first.evidence, values, taken.best.joint});
       if (--wanted_ == 0) break;
-      const auto at = static_cast<std::size_t>(std::ranges::mismatch(values, taken.base).in1 - values.begin());
+      const auto at =
+          static_cast<std::size_t>(std::ranges::mismatch(values, taken.base).in1 - values.begin());
       taken.excluded.push_back(values[at]);
       add_run({taken.base, taken.first, at});
       add({taken.base, at, at + 1, taken.excluded});
@@ -80,8 +81,10 @@ class Ranker {
     constexpr std::size_t long_run = 128;
     if (has_cheap_runs_ && run.last - run.first >= long_run) {
       constexpr double nanoseconds_per_box = 2e3;
-      const double one_by_one = nanoseconds_per_box * static_cast<double>(net_.nodes.size() * (run.last - run.first));
-      const ScopedValue allowance(engine_.settings().allowance, std::min(engine_.settings().allowance, one_by_one));
+      const double one_by_one =
+          nanoseconds_per_box * static_cast<double>(net_.nodes.size() * (run.last - run.first));
+      const ScopedValue allowance(engine_.settings().allowance,
+                                  std::min(engine_.settings().allowance, one_by_one));
       try {
         return add(run);
       } catch (const tensor::Postponed&) {
@@ -98,7 +101,8 @@ class Ranker {
     if (subset.last == subset.first + 1 && subset.excluded.size() + 1 == sizes_[subset.first]) return;
     Question narrower = question_;
     std::vector<NameId> chosen(names_.begin(), names_.end());
-    for (std::size_t at = 0; at < subset.first; ++at) narrower.observed.push_back({names_[at], subset.base[at]});
+    for (std::size_t at = 0; at < subset.first; ++at)
+      narrower.observed.push_back({names_[at], subset.base[at]});
     if (subset.last == subset.first + 1) {
       std::vector<double> allowed(sizes_[subset.first], 1);
       allowed[subset.base[subset.first]] = 0;
@@ -115,8 +119,8 @@ class Ranker {
     if (subsets_.size() > wanted_) subsets_.erase(std::prev(subsets_.end()));
   }
 
-  /// A bit for each name says whether it or one before it differs. The bits are chosen with the names, since a
-  /// sum over them would have to come first, and would join all the names.
+  /// A bit for each name says whether it or one before it differs. The bits are chosen with the names, since
+  /// a sum over them would have to come first, and would join all the names.
   void require_difference(const Subset& subset, Question& question, std::vector<NameId>& chosen) const {
     for (std::size_t at = subset.first; at < subset.last; ++at) {
       std::vector inputs{names_[at]};

@@ -337,14 +337,16 @@ bool Tape::loses_digits() const {
   bool swallows = false, cancels = false;
   for (const Instruction& at : code_) {
     const Op op = at.scalar.op;
-    if (!at.is_live || (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power)) continue;
+    if (!at.is_live || (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power))
+      continue;
     const double a = std::abs(values_[at.a].real()), b = std::abs(values_[at.b].real()),
                  result = std::abs(values_[at.result].real());
     if (op != Op::power && result != 0 && result + std::abs(values_[at.result].imag()) < slight * a &&
         (op != Op::elementary || at.scalar.function != Elementary::exp))
       return true;
-    swallows |= at.scalar.is_arithmetic() ? a != 0 && b != 0 && std::min(a, b) < slight * std::max(a, b)
-                                          : a != 0 && a != 1 && (std::abs(result - 1) < slight || result == a);
+    swallows |= at.scalar.is_arithmetic()
+                    ? a != 0 && b != 0 && std::min(a, b) < slight * std::max(a, b)
+                    : a != 0 && a != 1 && (std::abs(result - 1) < slight || result == a);
     cancels |= op == Op::power ? std::abs(a - 1) < slight : result < slight * a;
   }
   return swallows && cancels;

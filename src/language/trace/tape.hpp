@@ -147,7 +147,9 @@ class Tape {
   std::vector<Term> record(std::unique_ptr<Block> block);
   void pin(Register source);
   /// A constant that is not folded, so that what is done to it is recorded.
-  Term hold(Complex constant) { return {constant, held_.emplace_back(add_register(constant, constant.imag() == 0))}; }
+  Term hold(Complex constant) {
+    return {constant, held_.emplace_back(add_register(constant, constant.imag() == 0))};
+  }
   /// Whether it is real wherever the tape holds.
   [[nodiscard]] bool is_real(Term term) const;
   /// Lets `finish` drop the checks of tables, with all that only they need.

@@ -23,7 +23,9 @@ bool is_plain_integer(const Value& number) { return number.tail() == 0 && number
 
 double extent(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
 
-bool is_remnant(Complex sum, Complex term) { return sum != 0.0 && extent(sum) < tails::slight * extent(term); }
+bool is_remnant(Complex sum, Complex term) {
+  return sum != 0.0 && extent(sum) < tails::slight * extent(term);
+}
 
 /// Whether it is near 1 or -1, but is not that exactly.
 bool is_beside_unit(const Value& number) {
@@ -54,7 +56,8 @@ struct Replays {
     if (found.imag() != 0 || !tails::is_near_unit(found.real())) return found;
     const double unit = std::copysign(1.0, found.real());
     const double head = flush(rough - found, 1) == 0.0 ? rough.real() : found.real();
-    return Value::with_tail(head, big::nearest(unless_rounding(number - unit, varied - unit) + (unit - head)));
+    return Value::with_tail(head,
+                            big::nearest(unless_rounding(number - unit, varied - unit) + (unit - head)));
   }
 
   Value in_shape_of(const Value& rough) {
@@ -92,7 +95,8 @@ bool loses_digits(const Builtin& function, Arguments arguments, const Value& res
   if (is_periodic && argument.tail() != 0) return result.label() && number != 0.0;
   if (is_periodic) return is_remnant(number, std::min(extent(*argument.number()), 1.0));
   const bool adds = function.name == "sum" || function.name == "trace" || function.name == "det";
-  if (!adds || argument.holds_traced() || (result.label() && !(number == 0.0 && after_function))) return false;
+  if (!adds || argument.holds_traced() || (result.label() && !(number == 0.0 && after_function)))
+    return false;
   return std::ranges::any_of(tracing::numbers_in(argument),
                              [&](Complex term) { return extent(number) < tails::slight * extent(term); });
 }

@@ -7,14 +7,14 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/scoped_value.hpp"
+#include "language/value/cancellation.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/operator_sum.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/random.hpp"
 #include "language/value/tails.hpp"
 #include "language/value/work.hpp"
-#include "language/value/cancellation.hpp"
-#include "base/scoped_value.hpp"
 
 namespace qpn {
 namespace {
@@ -137,7 +137,8 @@ Value Evaluator::node(const Expr& expr, const Scope& scope) {
 Value Evaluator::chain(const Expr& expr, const Scope& scope) {
   const auto& chain = *expr.as<Chain>();
   const auto first = chain.operators[0];
-  const ScopedValue comparing(is_comparing_, is_comparing_ || (Operator::equal <= first && first <= Operator::near));
+  const ScopedValue comparing(is_comparing_,
+                              is_comparing_ || (Operator::equal <= first && first <= Operator::near));
   if (first == Operator::equal || first == Operator::is || first == Operator::not_equal)
     return comparison(chain, scope);
   if (first == Operator::power) {
@@ -167,7 +168,8 @@ Value Evaluator::chain(const Expr& expr, const Scope& scope) {
     const auto operand = is_logical ? truth(next, scope) : evaluate(next, scope);
     auto result = apply(op, total, operand);
     const bool after_function =
-        rounded_calls_ != (scope.in_function && !operand.plain().label() ? rounded_before_call_ : calls_before);
+        rounded_calls_ !=
+        (scope.in_function && !operand.plain().label() ? rounded_before_call_ : calls_before);
     is_lost = is_lost || loses_digits(op, total, operand, result, after_function);
     total = std::move(result);
   }

@@ -113,7 +113,7 @@ std::pair<double, double> apart(const Value& value) {
   const auto [head, tail] = parts_of(value);
   const double scale = std::pow(10, 5 - std::floor(std::log10(std::abs(head)))),
                decimal = std::round(head * scale) / scale;
-  const double main = is_near_unit(head)                                   ? std::copysign(1.0, head)
+  const double main = is_near_unit(head)                                    ? std::copysign(1.0, head)
                       : std::abs(head - decimal) < 0x1p-30 * std::abs(head) ? decimal
                                                                             : head;
   return {main, head - main + tail};

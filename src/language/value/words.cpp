@@ -10,6 +10,7 @@
 #include "language/resolve/messages.hpp"
 #include "language/trace/tape.hpp"
 #include "language/value/builtins.hpp"
+#include "language/value/cancellation.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/evaluator.hpp"
 #include "language/value/name_sorts.hpp"
@@ -17,7 +18,6 @@
 #include "language/value/work.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/standard.hpp"
-#include "language/value/cancellation.hpp"
 
 namespace qpn {
 namespace {
@@ -122,7 +122,8 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     auto result = this->call(*definition, call, expr.span, scope);
     // In steps; a longer call is not worth repeating for the last digits of its arguments.
     constexpr std::size_t short_call = 100'000;
-    return checked(std::move(result), std::exchange(has_lost_digits_, false) && Work::spent() < spent + short_call);
+    return checked(std::move(result),
+                   std::exchange(has_lost_digits_, false) && Work::spent() < spent + short_call);
   }
   if (const auto* builtin = find_builtin(name)) {
     if (builtin->name == "require" && call.arguments.size() == 3) return requirement(expr, scope);

@@ -4,12 +4,12 @@
 #include <cfenv>
 #include <cmath>
 
+#include "base/rounding.hpp"
 #include "base/scoped_value.hpp"
 #include "language/value/work.hpp"
 #include "query/digits/big_expression.hpp"
 #include "query/digits/components.hpp"
 #include "query/digits/refine.hpp"
-#include "base/rounding.hpp"
 
 namespace qpn {
 namespace {

@@ -31,7 +31,8 @@ bool BigExpression::record(double seconds) {
 std::optional<std::vector<BigFloat>> BigExpression::components(unsigned variant, double seconds) {
   if (variant == 0 && !record(seconds)) return std::nullopt;
   std::vector<BigComplex> divisors;
-  const auto outputs = tracing::replay_big(*tape_, {}, {variant, seconds, variant == 0 ? &divisors_ : &divisors});
+  const auto outputs =
+      tracing::replay_big(*tape_, {}, {variant, seconds, variant == 0 ? &divisors_ : &divisors});
   if (!outputs) return std::nullopt;
   constexpr double most_change = 0.01;
   for (std::size_t at = 0; at < divisors.size(); ++at)

@@ -184,9 +184,11 @@ void ContractionBlock::measure_small_means(std::span<const double> means) {
     const ScopedRounding rounding(direction);
     const auto& answer = other.evaluate();
     for (std::size_t i = 0; i < means.size(); ++i)
-      moved[i] = std::max(moved[i], std::abs(rescaled(answer.values[i], answer.exponent - exponent_) - means[i]));
+      moved[i] =
+          std::max(moved[i], std::abs(rescaled(answer.values[i], answer.exponent - exponent_) - means[i]));
   }
-  for (std::size_t i = 0; i < means.size(); ++i) errors_.push_back(is_open(i) ? std::min(moved[i], noise_) : noise_);
+  for (std::size_t i = 0; i < means.size(); ++i)
+    errors_.push_back(is_open(i) ? std::min(moved[i], noise_) : noise_);
 }
 
 void ContractionBlock::ask_engine(std::span<const Complex> values) {

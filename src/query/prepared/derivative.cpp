@@ -13,10 +13,10 @@
 #include "language/trace/big_replay.hpp"
 #include "language/value/convert.hpp"
 #include "language/value/random.hpp"
+#include "language/value/tails.hpp"
 #include "query/prepared/captures.hpp"
 #include "query/prepared/traced_function.hpp"
 #include "query/prepared/traced_subject.hpp"
-#include "language/value/tails.hpp"
 
 namespace qpn {
 namespace {

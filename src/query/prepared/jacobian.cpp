@@ -187,7 +187,8 @@ std::vector<Complex> TracedFunction::jacobian(std::size_t count, const Describe&
   if (!needs_digits) return result;
   const auto is_tiny = [](Complex z) { return !std::isnormal(std::abs(z.real()) + std::abs(z.imag())); };
   for (std::size_t output = 0; output < numbers_.size(); ++output)
-    if (is_tiny(numbers_[output]) && std::ranges::all_of(std::span(result).subspan(output * count, count), is_tiny) &&
+    if (is_tiny(numbers_[output]) &&
+        std::ranges::all_of(std::span(result).subspan(output * count, count), is_tiny) &&
         trace_.tape->outputs()[output].source != tracing::fixed && trace_.tape->underflows())
       throw too_small_for_doubles();
   settle_digits(result, is_kink, noise);

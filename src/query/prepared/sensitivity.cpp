@@ -131,9 +131,11 @@ void add_covaried(std::span<const double> row, std::span<const Complex> gradient
     if (row[at] <= rest || (rest > 0 && std::isnormal(own))) {
       slopes.push_back(own / rest);
     } else if (rest > 0) {
-      slopes.push_back(-flush(before.weighted + after[at].weighted, before.terms + after[at].terms) / (rest * row[at]));
+      slopes.push_back(-flush(before.weighted + after[at].weighted, before.terms + after[at].terms) /
+                       (rest * row[at]));
     } else {
-      const double mean = row.size() > 1 ? (before.plain + after[at].plain) / static_cast<double>(row.size() - 1) : own;
+      const double mean =
+          row.size() > 1 ? (before.plain + after[at].plain) / static_cast<double>(row.size() - 1) : own;
       slopes.push_back(flush(own - mean, std::abs(own) + std::abs(mean)));
     }
   }
@@ -154,7 +156,8 @@ std::string largest_slopes_text(const ProbabilityTables& found, std::span<const 
   if (order.size() > most_lines)
     text += fmt::format("and {} more that are not zero; `--format json` has them all\n",
                         order.size() - most_lines);
-  if (const auto lost = std::ranges::count_if(slopes, [](double slope) { return std::isnan(slope); }); lost > 0)
+  if (const auto lost = std::ranges::count_if(slopes, [](double slope) { return std::isnan(slope); });
+      lost > 0)
     text += fmt::format("and {} too small for six digits to be found in time\n", lost);
   return text;
 }

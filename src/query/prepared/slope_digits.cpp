@@ -5,10 +5,10 @@
 #include <map>
 
 #include "base/big_functions.hpp"
+#include "base/rounding.hpp"
 #include "language/trace/big_replay.hpp"
 #include "query/digits/refine.hpp"
 #include "query/prepared/traced_function.hpp"
-#include "base/rounding.hpp"
 
 namespace qpn {
 namespace {
@@ -126,8 +126,9 @@ class TracedFunction::SlopeDigits {
   }
 
   [[nodiscard]] bool has_faint_input() const {
-    return has_tails() || std::ranges::any_of(
-        function_.point_, [](double x) { return x != 0 && std::abs(x) < faint_amplitude * faint_amplitude; });
+    return has_tails() || std::ranges::any_of(function_.point_, [](double x) {
+             return x != 0 && std::abs(x) < faint_amplitude * faint_amplitude;
+           });
   }
 
   void find_doubts(double noise) {
@@ -275,8 +276,9 @@ class TracedFunction::SlopeDigits {
   /// A slope that is a product of many factors is far below the bound on its error, and has all its digits.
   /// It stays as it is when roundings change and tables are disturbed, which the remains of a zero do not.
   void restore_steady() {
-    const std::vector<Complex> slopes =
-        function_.undropped_.empty() ? rounded_slopes(FE_UPWARD, tracing::Replay::strict) : function_.undropped_;
+    const std::vector<Complex> slopes = function_.undropped_.empty()
+                                            ? rounded_slopes(FE_UPWARD, tracing::Replay::strict)
+                                            : function_.undropped_;
     if (slopes.empty()) return;
     std::map<const Doubt*, double> moved;
     const auto keep_steady_in = [&](const std::vector<Complex>& others) {
@@ -334,7 +336,8 @@ std::vector<BigFloat> TracedFunction::big_point(unsigned variant) const {
   std::vector<BigFloat> point(point_.size());
   for (std::size_t i = 0; i < point.size(); ++i) {
     const auto [main, rest] = i < input_parts.size() ? input_parts[i] : std::pair<double, double>();
-    point[i] = rest != 0 ? as_written(main, variant) + as_written(rest, variant) : as_written(point_[i], variant);
+    point[i] =
+        rest != 0 ? as_written(main, variant) + as_written(rest, variant) : as_written(point_[i], variant);
   }
   return point;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "language/trace/table_rows.hpp"
 #include "base/rounding.hpp"
+#include "language/trace/table_rows.hpp"
 #include "qbn/validate.hpp"
 
 namespace qpn {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/rounding.hpp"
 #include "engine/precision/errors.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
-#include "base/rounding.hpp"
 
 namespace qpn {
 

@@ -31,7 +31,7 @@ QASM_MISTAKES = [
     ("qubit[999999] r;", "limit", "the circuit has more than 1000000 qubits"),
     ("bit[999999] d;", "limit", "the circuit has more than 1000000 bits"),
     ("gate g t { }\ngate g t { }", "import", "the gate `g` is defined twice"),
-    ("gate g t {\nreset t; }", "import", "a gate's body may only apply gates"),
+    ("gate g t {\nbit b; }", "import", "a gate's body may only apply gates"),
     (NESTED_GATES, "limit", "gate definitions are nested more than 300 deep"),
     ("ctrl(3) @ x q[0], q[1];", "import", "too few qubits for these controls"),
     ("let both = q ++ c;", "import", "`let` joins either qubits or bits"),

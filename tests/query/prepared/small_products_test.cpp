@@ -33,7 +33,8 @@ net wide(t) : |- q[0..16] * r[0..60] * a * b {
 TEST_CASE("a tiny mean and its slope keep their digits in a wide net" * doctest::skip(is_too_slow)) {
   Opened program(wide_net);
   const auto ask = [&](const std::string& query) { return program.numbers("wide(0.9)", query)[0].real(); };
-  const std::string tangled = "prod([PauliZ[q[i]] for i in 0..16])", apart = "prod([PauliZ[r[i]] for i in 0..60])";
+  const std::string tangled = "prod([PauliZ[q[i]] for i in 0..16])",
+                    apart = "prod([PauliZ[r[i]] for i in 0..60])";
   double mean = ask(fmt::format("E({})", tangled)), log_slope = 0;
   REQUIRE(std::abs(mean) > 1e-6);
   for (int i = 0; i < 60; ++i) {
