@@ -1,24 +1,21 @@
 #include "tensor/memory.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/diagnostic.hpp"
+#include "base/pages.hpp"
 #include "tensor/units.hpp"
 
 namespace qpn::tensor {
 namespace {
-
-constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 /// The number after the word `key` in a file, or its first word if there is no key.
 std::optional<double> number_in(const std::filesystem::path& path, std::string_view key = {}) {
@@ -80,15 +77,6 @@ std::size_t default_memory(const std::filesystem::path& root) {
     room = std::min(room, 0.7 * (static_cast<double>(limit.rlim_cur) - taken));
   }
   return static_cast<std::size_t>(std::max(0.8 * room, 1.0));
-}
-
-void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
-#ifdef MADV_HUGEPAGE
-  void* start = bytes.data();
-  std::size_t size = bytes.size();
-  if (std::align(huge_page, huge_page, start, size) != nullptr)
-    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
 }
 
 void* Buffer::reserve_bytes(std::size_t bytes) {

@@ -2,16 +2,12 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <span>
 
 namespace qpn::tensor {
 
 /// Most of the bytes that this process could still take, by the system's count, its control groups and its
 /// own limits. `root` is where /proc and /sys are.
 std::size_t default_memory(const std::filesystem::path& root = "/");
-
-/// Asks for huge pages under memory that has not been touched yet, since page faults cost more than sums.
-void prefer_huge_pages(std::span<std::byte> bytes);
 
 /// Uninitialized memory that starts on a cache line, and is kept from one use to the next.
 class Buffer {

@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
+#include "base/pages.hpp"
 #include "tensor/kernel/product.hpp"
-#include "tensor/memory.hpp"
 #include "tensor/plan/slicing.hpp"
 
 namespace qpn::tensor {
@@ -41,8 +41,7 @@ template <class S>
 class Totals {
  public:
   explicit Totals(const Answers& answers) : answers_(answers), exponents_(answers.count(), untouched) {
-    entries_.reserve(answers.entries());
-    prefer_huge_pages(std::as_writable_bytes(std::span(entries_.data(), answers.entries())));
+    reserve_pages(entries_, answers.entries());
     entries_.resize(answers.entries());
   }
 

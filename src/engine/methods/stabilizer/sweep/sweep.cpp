@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/interrupt.hpp"
+#include "base/pages.hpp"
 #include "engine/methods/stabilizer/sweep/kernels.hpp"
 #include "tensor/kernel/scalar.hpp"
 #include "tensor/kernel/vectors.hpp"
@@ -135,8 +136,7 @@ class Sweeper {
     if (largest_ > large_table) tables_[scales_.size() % 2].release();
     const std::size_t size = std::size_t{1} << passes_.answer.size();
     tensor::Contraction<double> answer{{}, std::vector(is_plain ? 1 : size, exponent_ + shift)};
-    answer.mantissas.reserve(size);
-    tensor::prefer_huge_pages(std::as_writable_bytes(std::span(answer.mantissas.data(), size)));
+    reserve_pages(answer.mantissas, size);
     answer.mantissas.resize(size);
     const double scale = std::ldexp(1.0, -shift);
     for_each_answer(passes_, [&](std::size_t place, std::size_t entry) {
