@@ -28,6 +28,14 @@ void delete_component(const Component* component) {
 
 }  // namespace
 
+const ProofNet& LazyNet::operator*() const {
+  if (make_) {
+    net_ = make_();
+    make_ = nullptr;
+  }
+  return net_;
+}
+
 void check_unrolled_size(std::string_view title, std::size_t links, std::size_t parts, Span span) {
   constexpr std::size_t most_parts = 8 * limits::links;
   if (links <= limits::links && parts <= most_parts) return;
@@ -49,7 +57,7 @@ ComponentPtr make_component(std::string title, Sequent sequent, ProofNet body, S
   std::vector<NameId> inputs = sequent.inputs();
   std::vector<NameId> outputs = sequent.outputs();
   std::vector<Crossing> cycle = find_switching_cycle(body);
-  return {new Component{std::move(title), std::move(sequent), std::move(body), links, parts,
+  return {new Component{std::move(title), std::move(sequent), LazyNet(std::move(body)), links, parts,
                         std::move(inputs), std::move(outputs), std::move(cycle)},
           delete_component};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,14 +12,28 @@
 
 namespace qpn {
 
+/// A proof-net that may be made only when it is first read.
+class LazyNet {
+ public:
+  explicit LazyNet(ProofNet net) : net_(std::move(net)) {}
+  explicit LazyNet(std::function<ProofNet()> make) : make_(std::move(make)) {}
+
+  const ProofNet& operator*() const;
+  const ProofNet* operator->() const { return &**this; }
+
+ private:
+  mutable ProofNet net_;
+  mutable std::function<ProofNet()> make_;
+};
+
 /// A proof-net with its type. Each callee in `body` is one opaque link.
 struct Component {
   /// Such as `chain(8)`.
   std::string title;
   Sequent sequent;
   /// Its first names are those of `sequent`, at the same positions.
-  ProofNet body;
-  /// The number of links once every call is unrolled.
+  LazyNet body;
+  /// The number of links once every call is unrolled; for a net that was built as a `qbn`, an estimate.
   std::size_t unrolled_links = 0;
   /// The work of unrolling: the names, formulas and edges of the body and of each call's, and the calls.
   std::size_t unrolled_parts = 0;
@@ -27,6 +42,8 @@ struct Component {
   std::vector<NameId> outputs;
   /// A switching cycle of `body`. A component that has one can be drawn, and nothing else.
   std::vector<Crossing> cycle;
+  /// Null unless the net was built as a QBN. It is then what `qbn_of` would find.
+  std::shared_ptr<const Qbn> qbn;
 };
 using ComponentPtr = std::shared_ptr<const Component>;
 

@@ -140,6 +140,15 @@ std::vector<FormulaId> Sequent::parts() const {
   return found;
 }
 
+Sequent tensor_of(std::vector<Variable> outputs) {
+  Sequent sequent;
+  std::vector<FormulaId> atoms(outputs.size());
+  for (std::size_t i = 0; i < atoms.size(); ++i) atoms[i] = sequent.formulas.atom(NameId(i), Sign::positive);
+  sequent.conclusions.push_back(sequent.formulas.join(Formulas::Kind::tensor, atoms));
+  sequent.names = std::move(outputs);
+  return sequent;
+}
+
 std::string spell(const Formulas& formulas, FormulaId formula, const Spelling& spelling, std::size_t longest,
                   const Notation& notation) {
   FormulaWriter writer(formulas, spelling, longest, notation);

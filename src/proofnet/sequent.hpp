@@ -26,6 +26,9 @@ struct Sequent {
   [[nodiscard]] bool has_hole() const;
 };
 
+/// The sequent `|- A * B * ...` of one or more outputs.
+Sequent tensor_of(std::vector<Variable> outputs);
+
 /// How a text spells each name.
 using Spelling = std::function<std::string(NameId)>;
 

@@ -9,11 +9,11 @@ class Unroller {
  public:
   explicit Unroller(const Component& root) {
     const std::size_t links = root.unrolled_links;
-    net_.reserve(links, links + links / 4 + root.body.conclusions().size());
-    net_.names.reserve(root.body.names.size());
-    open(root.body);
+    net_.reserve(links, links + links / 4 + root.body->conclusions().size());
+    net_.names.reserve(root.body->names.size());
+    open(*root.body);
     std::vector<EdgeId> conclusions;
-    for (const EdgeId edge : root.body.conclusions()) conclusions.push_back(edges_[index(edge)]);
+    for (const EdgeId edge : root.body->conclusions()) conclusions.push_back(edges_[index(edge)]);
     net_.conclude(std::move(conclusions));
   }
 
@@ -69,7 +69,7 @@ class Unroller {
     if (body.kind(link) == LinkKind::call) {
       const ProofNet::Call call = body.call(link);
       for (const NameId name : call.names) names_.push_back(names_[copy.first_name + index(name)]);
-      open(call.callee.body, call.names.size());
+      open(*call.callee.body, call.names.size());
     } else if (body.kind(link) == LinkKind::box) {
       net_.add_box(body.table(link), ports_);
     } else {

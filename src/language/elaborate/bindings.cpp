@@ -240,7 +240,7 @@ void Bindings::add_box(TablePtr table, std::span<const Named> reads, std::span<c
 void Bindings::add_call(ComponentPtr callee, std::span<const Argument> inputs,
                         std::span<const BindingId> outputs, Span span) {
   const auto used = uses({}, inputs, span);
-  if (cpts != nullptr && callee->body.box_count() == 1) callee = cpts->replace(nullptr, span, callee);
+  if (cpts != nullptr && callee->body->box_count() == 1) callee = cpts->replace(nullptr, span, callee);
   builder_.call(std::move(callee), used, wires(outputs), span);
 }
 

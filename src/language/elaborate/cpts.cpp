@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <unordered_map>
 
 #include "base/ids.hpp"
@@ -68,8 +69,8 @@ TablePtr Cpts::replace(Span statement, const TablePtr& table, std::span<const Va
 }
 
 ComponentPtr Cpts::replace(const void* owner, Span statement, const ComponentPtr& net) {
-  const ProofNet& body = net->body;
-  std::shared_ptr<Component> changed;
+  const ProofNet& body = *net->body;
+  std::optional<ProofNet> changed;
   std::unordered_map<const Table*, std::size_t> order;
   for (const LinkId link : body.links()) {
     if (body.kind(link) != LinkKind::box || !body.table(link)->is_cpt) continue;
@@ -81,21 +82,21 @@ ComponentPtr Cpts::replace(const void* owner, Span statement, const ComponentPtr
     const auto& table = body.table(link);
     const std::size_t position = order.try_emplace(table.get(), order.size()).first->second;
     const bool is_declared = owner != nullptr && !table->title.empty() && table->title == net->title;
-    if (!changed) changed = std::make_shared<Component>(*net);
-    changed->body.set_table(
+    if (!changed) changed = body;
+    changed->set_table(
         link, replace({owner, statement, position, {}, {}, {}}, table,
                       is_declared ? net->title.substr(0, net->title.find('(')) : sides[1][0].name.text(),
                       sides[0], sides[1]));
   }
-  return changed ? changed : net;
+  return changed ? make_component(net->title, net->sequent, std::move(*changed), statement) : net;
 }
 
 InstancePtr Cpts::replace(const void* owner, Span statement, const InstancePtr& net) {
   const auto component = replace(owner, statement, net->component);
   if (component == net->component) return net;
   TablePtr table;
-  for (const LinkId link : component->body.links())
-    if (net->table && component->body.kind(link) == LinkKind::box) table = component->body.table(link);
+  for (const LinkId link : component->body->links())
+    if (net->table && component->body->kind(link) == LinkKind::box) table = component->body->table(link);
   return std::make_shared<const Instance>(component, table);
 }
 

@@ -26,6 +26,7 @@ Instance::Instance(const Instance& net, Qbn nodes)
       qbn_(std::make_unique<const Qbn>(std::move(nodes))) {}
 
 const Qbn& Instance::qbn() const {
+  if (!qbn_ && component->qbn) return *component->qbn;
   if (!qbn_) qbn_ = std::make_unique<const Qbn>(qbn_of(*component));
   return *qbn_;
 }

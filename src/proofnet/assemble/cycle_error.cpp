@@ -169,7 +169,7 @@ class NetCycle {
       return a == b ? fmt::format("two values of {} meet here", a)
                     : fmt::format("{} and {} are used together here", a, b);
     const Component* callee = passage.statement->callee.get();
-    const bool is_box = callee == nullptr || (callee->unrolled_links == 1 && callee->body.box_count() == 1);
+    const bool is_box = callee == nullptr || (callee->unrolled_links == 1 && callee->body->box_count() == 1);
     if (is_box && passage.is_dependence())
       return a == b ? fmt::format("{} passes through here", a)
                     : fmt::format("{} is computed from {} here", b, a);
@@ -254,7 +254,7 @@ class NetCycle {
                         ? fmt::format("{} depends on itself", names(first).second)
                         : fmt::format("the statements of `{}` form a cycle", component_.title);
     if (std::ranges::any_of(passages_, [](const Passage& passage) {
-          return passage.statement->callee && passage.statement->callee->body.box_count() != 1;
+          return passage.statement->callee && passage.statement->callee->body->box_count() != 1;
         })) {
       error.hints.emplace_back(
           "a call is checked against its callee's type alone; a type such as `|- (X -o A) * (Y -o B)` "
@@ -286,7 +286,7 @@ Diagnostic cycle_error(const Component& component, const Wiring& wiring) {
 }
 
 Diagnostic cycle_error(const Component& component, std::span<const Span> places) {
-  const ProofNet& net = component.body;
+  const ProofNet& net = *component.body;
   const std::vector<Crossing>& cycle = component.cycle;
   const auto formula = [&](std::size_t i) {
     return describe(net.formulas, net.formula(cycle[i % cycle.size()].edge), net.names, longest_formula);

@@ -179,6 +179,10 @@ Built NetBuilder::finish(std::span<const WireId> inputs, std::span<const Use> ou
   }
 }
 
+ProofNet NetBuilder::finish_unchecked(std::span<const Use> outputs) && {
+  return join_by_name(wiring_, add_sequent({}, outputs));
+}
+
 void NetBuilder::check_remains(std::span<const WireId> inputs, std::span<const Use> outputs,
                                Diagnostics& diagnostics) && {
   wiring_.is_whole = false;

@@ -33,6 +33,8 @@ class NetBuilder {
   /// both. Those wires take the sequent's names. `end` is where a missing `discard` would be inserted.
   Built finish(std::span<const WireId> inputs, std::span<const Use> outputs, Diagnostics& diagnostics,
                Span end = {}) &&;
+  /// In place of `finish`, for a net without inputs that is known to be correct.
+  ProofNet finish_unchecked(std::span<const Use> outputs) &&;
   /// In place of `finish`, where mistakes have left statements out, and wires without a producer: reports a
   /// cycle among the rest.
   void check_remains(std::span<const WireId> inputs, std::span<const Use> outputs,

@@ -350,7 +350,7 @@ class Climb {
 }  // namespace
 
 std::optional<StrongestSequent> strongest_sequent(const Component& component, double most_steps) {
-  Skeleton skeleton(component.body);
+  Skeleton skeleton(*component.body);
   if (!component.cycle.empty() && !find_switching_cycle(skeleton.net).empty()) return std::nullopt;
   return Climb(component, std::move(skeleton), most_steps).run();
 }

@@ -93,6 +93,7 @@ Signal Recorder::readout(std::uint32_t gate, std::uint32_t qubit, Signal outcome
 }
 
 Signal Recorder::logic(Kind kind, Signal a, Signal b) {
+  if (!remembers_logic) return produce({.kind = kind, .left = a, .right = b}, {});
   const auto [entry, fresh] =
       logic_.try_emplace({kind, std::min(a, b), std::max(a, b)}, circuit.source_count);
   spend(fresh ? 32 : 4);

@@ -20,7 +20,7 @@ inline constexpr std::int64_t most_bits = 1'000'000;
 /// An integer that may depend on measurements, lowest bit first.
 using Bits = std::vector<Signal>;
 
-/// Writes a circuit step by step. Logic on constants is folded, and equal logic is written once.
+/// Writes a circuit step by step. Logic on constants is folded.
 class Recorder {
  public:
   using Qubits = std::span<const std::uint32_t>;
@@ -33,6 +33,8 @@ class Recorder {
   Span place;
   /// Where new steps on qubits take effect.
   Signal active = always;
+  /// Whether equal logic is written once, and `known` looks into it. That costs several steps' work for each.
+  bool remembers_logic = true;
   /// Counts the steps on qubits, and whatever else its user must not do twice.
   std::size_t effects = 0;
 

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "base/interrupt.hpp"
+#include "proofnet/assemble/qbn_builder.hpp"
 #include "read/import/nets.hpp"
 #include "read/import/step_tables.hpp"
 #include "read/import/unitaries.hpp"
@@ -34,62 +35,59 @@ std::vector<Member> members_of(std::span<const Circuit::Register> registers, Sor
   return members;
 }
 
-Sequent sequent_of(std::span<const Member> outputs) {
+std::vector<Variable> variables_of(std::span<const Member> outputs) {
   std::vector<Variable> variables;
   variables.reserve(outputs.size());
   for (const auto& output : outputs) variables.push_back(output.variable);
-  return tensor_of(std::move(variables));
+  return variables;
 }
 
 class CircuitNet {
  public:
-  CircuitNet(const Circuit& circuit, std::string title, Span span, const ImportOptions& options)
+  CircuitNet(const Circuit& circuit, std::string title, const ImportOptions& options)
       : circuit_(circuit),
         library_(*options.gates),
         gates_(gate_boxes(circuit, options)),
         declared_qubits_(members_of(circuit.qubit_registers, Sort::qubit())),
         declared_bits_(members_of(circuit.bit_registers, Sort())),
-        builder_(std::move(title), sequent_of(declared_bits_.empty() ? declared_qubits_ : declared_bits_),
-                 span),
+        builder_(std::move(title), variables_of(declared_bits_.empty() ? declared_qubits_ : declared_bits_)),
         qubits_(circuit.qubit_count),
         sources_(circuit.source_count) {
     for (const auto& member : declared_qubits_) qubits_[member.number].variable = member.variable;
     if (options.noise != nullptr) find_noise(*options.noise);
   }
 
-  ComponentPtr build() && {
+  ComponentPtr build(Span whole) && {
+    const std::size_t ends = circuit_.qubit_count + circuit_.bits.size();
+    builder_.reserve(circuit_.steps.size() + ends, circuit_.operands.size() + circuit_.source_count + ends);
     const auto last_uses = find_last_uses();
     for (std::size_t i = 0; i < circuit_.steps.size(); ++i) {
       check_interrupt();
       add(circuit_.steps[i], last_uses[i], noise_at(i));
     }
-    std::vector<Use> outputs;
+    std::vector<NameId> outputs;
     std::vector<bool> is_output(sources_.size());
     for (const auto& [number, variable, span] : declared_bits_) {
       span_ = span;
       const auto bit = circuit_.bits[number];
       // Each output needs a wire of its own.
       const bool is_source = !bit.is_constant() && !bit.negated && !is_output[bit.source];
-      outputs.push_back({is_source ? sources_[bit.source]
-                                   : compute(tables_.conjunction(bit, always), bit, always, variable),
-                         span});
+      outputs.push_back(is_source ? sources_[bit.source]
+                                  : compute(tables_.conjunction(bit, always), bit, always, variable));
       if (is_source) is_output[bit.source] = true;
     }
     for (const auto& member : declared_qubits_) {
       span_ = member.span;
-      if (declared_bits_.empty())
-        outputs.push_back({wire_of(member.number), span_});
-      else
-        discard(member.number);
+      if (declared_bits_.empty()) outputs.push_back(wire_of(member.number));
     }
-    return finish_closed(std::move(builder_), outputs);
+    return std::move(builder_).finish(outputs, whole);
   }
 
  private:
   struct Qubit {
     Variable variable;
     /// None while it is a fresh |0>, or once it is of no more use.
-    std::optional<WireId> wire;
+    std::optional<NameId> wire;
   };
 
   [[nodiscard]] std::span<const std::uint32_t> qubits_of(const Circuit::Step& step) const {
@@ -162,17 +160,17 @@ class CircuitNet {
 
   static Variable fresh_bit(Symbol base, std::int32_t& count) { return {Name(base, count++), Sort()}; }
 
-  WireId logic(TablePtr (StepTables::*table)(Signal, Signal), Signal a, Signal b) {
+  NameId logic(TablePtr (StepTables::*table)(Signal, Signal), Signal a, Signal b) {
     return compute((tables_.*table)(a, b), a, b, fresh_bit(test_, tests_));
   }
 
   /// The recorded bit, which is the measured one where the step's condition fails.
-  WireId misread(const Circuit::Step& step, const Channel& channel) {
+  NameId misread(const Circuit::Step& step, const Channel& channel) {
     read(step.left, always);
-    outputs_ = {builder_.wire(fresh_bit(outcome_, outcomes_), span_)};
+    outputs_ = {builder_.name(fresh_bit(outcome_, outcomes_))};
     link(channel);
     if (step.condition == always) return outputs_.front();
-    const auto as_signal = [&](WireId wire) {
+    const auto as_signal = [&](NameId wire) {
       sources_.push_back(wire);
       return Signal{static_cast<std::uint32_t>(sources_.size() - 1)};
     };
@@ -216,10 +214,10 @@ class CircuitNet {
   void measure(const Circuit::Step& step, std::uint32_t qubit, bool is_last_use) {
     const auto wire = wire_of(qubit);
     read(step.condition, step.left);
-    inputs_.push_back({wire, span_});
-    sources_[step.result] = builder_.wire(fresh_bit(outcome_, outcomes_), span_);
+    inputs_.push_back(wire);
+    sources_[step.result] = builder_.name(fresh_bit(outcome_, outcomes_));
     outputs_ = {sources_[step.result]};
-    qubits_[qubit].wire.reset();
+    discard(qubit);
     if (!is_last_use) outputs_.push_back(renew(qubit));
     builder_.box(tables_.measure(step.condition, step.left, is_last_use), inputs_, outputs_, span_);
   }
@@ -229,7 +227,7 @@ class CircuitNet {
     read(condition, always);
     outputs_.clear();
     for (const auto qubit : qubits) {
-      inputs_.push_back({wire_of(qubit), span_});
+      inputs_.push_back(wire_of(qubit));
       outputs_.push_back(renew(qubit));
     }
     if (condition == always)
@@ -247,10 +245,10 @@ class CircuitNet {
       builder_.call(channel.net, inputs_, outputs_, span_);
   }
 
-  WireId compute(TablePtr table, Signal a, Signal b, Variable result) {
+  NameId compute(const TablePtr& table, Signal a, Signal b, Variable result) {
     read(a, b);
-    const auto wire = builder_.wire(result, span_);
-    builder_.box(std::move(table), inputs_, {&wire, 1}, span_);
+    const auto wire = builder_.name(result);
+    builder_.box(table, inputs_, {&wire, 1}, span_);
     return wire;
   }
 
@@ -258,23 +256,21 @@ class CircuitNet {
   void read(Signal a, Signal b) {
     inputs_.clear();
     for (const auto signal : {a, b})
-      if (!signal.is_constant()) inputs_.push_back({sources_[signal.source], span_});
+      if (!signal.is_constant()) inputs_.push_back(sources_[signal.source]);
   }
 
-  WireId renew(std::uint32_t qubit) {
-    return qubits_[qubit].wire.emplace(builder_.wire(qubits_[qubit].variable, span_));
+  NameId renew(std::uint32_t qubit) {
+    return qubits_[qubit].wire.emplace(builder_.name(qubits_[qubit].variable));
   }
 
-  WireId wire_of(std::uint32_t qubit) {
+  NameId wire_of(std::uint32_t qubit) {
     if (const auto wire = qubits_[qubit].wire) return *wire;
     const auto wire = renew(qubit);
     builder_.box(tables_.zero(), {}, {&wire, 1}, span_);
     return wire;
   }
 
-  void discard(std::uint32_t qubit) {
-    if (const auto wire = std::exchange(qubits_[qubit].wire, {})) builder_.discard({*wire, span_});
-  }
+  void discard(std::uint32_t qubit) { qubits_[qubit].wire.reset(); }
 
   const Circuit& circuit_;
   GateLibrary& library_;
@@ -284,10 +280,10 @@ class CircuitNet {
   StepTables tables_;
   std::vector<Member> declared_qubits_;
   std::vector<Member> declared_bits_;
-  NetBuilder builder_;
+  QbnBuilder builder_;
   /// The circuit's qubits, and then any ancillas.
   std::vector<Qubit> qubits_;
-  std::vector<WireId> sources_;
+  std::vector<NameId> sources_;
   Symbol test_{"test"};
   Symbol outcome_{"outcome"};
   Symbol coin_{"coin"};
@@ -296,14 +292,14 @@ class CircuitNet {
   std::int32_t outcomes_ = 0;
   /// The place, inputs and outputs of the box at hand.
   Span span_;
-  std::vector<Use> inputs_;
-  std::vector<WireId> outputs_;
+  std::vector<NameId> inputs_;
+  std::vector<NameId> outputs_;
 };
 
 }  // namespace
 
 ComponentPtr net_of(const Circuit& circuit, std::string title, Span span, const ImportOptions& options) {
-  return CircuitNet(circuit, std::move(title), span, options).build();
+  return CircuitNet(circuit, std::move(title), options).build(span);
 }
 
 }  // namespace qpn

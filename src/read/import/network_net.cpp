@@ -1,3 +1,4 @@
+#include "proofnet/assemble/net_builder.hpp"
 #include "read/import/nets.hpp"
 
 namespace qpn {
@@ -45,7 +46,10 @@ ComponentPtr net_of(formats::Network network, std::string title, Span span) {
     table->is_cpt = true;
     builder.box(std::move(table), inputs, {&wires[i], 1}, node.table_span);
   }
-  return finish_closed(std::move(builder), outputs);
+  Diagnostics diagnostics;
+  auto built = std::move(builder).finish({}, outputs, diagnostics);
+  if (!diagnostics.empty()) throw Error(diagnostics.all().front());
+  return std::move(built.component);
 }
 
 }  // namespace qpn

@@ -29,7 +29,7 @@ class CircuitReader {
   explicit CircuitReader(const Reading& reading) : recorder_(reading) {}
 
   Circuit read(const SourceFile& file) && {
-    unroll(parse_lines(file), [&](const Line& line) { run(line); });
+    read_lines(file, recorder_, [&](const Line& line) { run(line); });
     auto& circuit = recorder_.circuit;
     for (const auto& [index, probe] : probes_) {
       recorder_.place = probe.span;
@@ -58,7 +58,6 @@ class CircuitReader {
 
   void run(const Line& line) {
     using enum Instruction::Kind;
-    recorder_.place = line.span;
     const auto* const instruction = find_instruction(line.name);
     if (instruction == nullptr) {
       Error error(Code::import, line.name_span,
@@ -122,18 +121,19 @@ class CircuitReader {
     return entry->second;
   }
 
-  std::vector<std::uint32_t> qubits(const Line& line, std::span<const Target> targets,
-                                    bool may_invert = false) {
-    std::vector<std::uint32_t> found;
+  /// They last until the next call.
+  const std::vector<std::uint32_t>& qubits(const Line& line, std::span<const Target> targets,
+                                           bool may_invert = false) {
+    found_.clear();
     for (const auto& target : targets) {
       if (target.kind != Target::Kind::number || (target.inverted && !may_invert))
         refuse_target(line, target, "a qubit");
-      found.push_back(qubit_at(target));
+      found_.push_back(qubit_at(target));
     }
-    if (found.size() == 2 && found[0] == found[1])
+    if (found_.size() == 2 && found_[0] == found_[1])
       throw Error(Code::import, targets[1].span,
                   fmt::format("`{}` is given the same qubit twice", line.name));
-    return found;
+    return found_;
   }
 
   Signal record(const Line& line, const Target& target) const {
@@ -183,7 +183,7 @@ class CircuitReader {
         return target.kind == Target::Kind::record || target.kind == Target::Kind::sweep;
       };
       if (instruction.basis.empty() || std::ranges::none_of(group, is_bit)) {
-        const auto targets = qubits(line, group);
+        const auto& targets = qubits(line, group);
         recorder_.apply(gate, targets);
         recorder_.noise(gate, targets);
         continue;
@@ -360,6 +360,7 @@ class CircuitReader {
 
   Recorder recorder_;
   std::unordered_map<std::uint32_t, std::uint32_t> qubits_;
+  std::vector<std::uint32_t> found_;
   Bits records_;
   Bits detectors_;
   Bits observables_;

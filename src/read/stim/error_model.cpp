@@ -14,8 +14,7 @@ Circuit read_error_model(const SourceFile& file, const Reading& reading) {
   Bits detectors;
   Bits observables;
   std::uint64_t offset = 0;
-  unroll(parse_lines(file), [&](const Line& line) {
-    recorder.place = line.span;
+  read_lines(file, recorder, [&](const Line& line) {
     const auto& targets = line.targets;
     const bool is_error = line.name == "ERROR";
     if (line.name == "SHIFT_DETECTORS") {

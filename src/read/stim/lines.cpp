@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/interrupt.hpp"
+#include "base/pages.hpp"
 #include "base/text.hpp"
 
 namespace qpn::formats::stim {
@@ -151,19 +152,27 @@ class LineParser {
   std::size_t at_ = 0;
 };
 
-}  // namespace
-
-std::vector<Line> parse_lines(const SourceFile& file) {
-  double size = 0;
-  return LineParser(file).block(nullptr, 0, size);
-}
-
 void unroll(std::span<const Line> lines, const std::function<void(const Line&)>& take) {
   check_interrupt();
   for (const auto& line : lines) {
     if (line.repeats == 0) take(line);
     for (auto left = line.repeats; left > 0; --left) unroll(line.body, take);
   }
+}
+
+}  // namespace
+
+void read_lines(const SourceFile& file, Recorder& recorder, const std::function<void(const Line&)>& take) {
+  double size = 0;
+  const auto lines = LineParser(file).block(nullptr, 0, size);
+  // Few of these files' parities are equal, and an error model may have millions.
+  recorder.remembers_logic = false;
+  reserve_pages(recorder.circuit.steps, static_cast<std::size_t>(size));
+  reserve_pages(recorder.circuit.operands, static_cast<std::size_t>(size));
+  unroll(lines, [&](const Line& line) {
+    recorder.place = line.span;
+    take(line);
+  });
 }
 
 void require_arguments(const Line& line, std::size_t least, std::size_t most) {

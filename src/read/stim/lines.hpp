@@ -44,12 +44,10 @@ struct Line {
   std::vector<Line> body;
 };
 
-/// Throws an `import` error at what does not parse, and a `limit` error at a `REPEAT` that is too long to
+/// Hands over each instruction as often as it is repeated, with the recorder at its place. Before that,
+/// throws an `import` error at what does not parse, and a `limit` error at a `REPEAT` that is too long to
 /// unroll.
-std::vector<Line> parse_lines(const SourceFile& file);
-
-/// Hands over each instruction as often as it is repeated.
-void unroll(std::span<const Line> lines, const std::function<void(const Line&)>& take);
+void read_lines(const SourceFile& file, Recorder& recorder, const std::function<void(const Line&)>& take);
 
 /// Throws an `import` error unless the line has between so many arguments.
 void require_arguments(const Line& line, std::size_t least, std::size_t most);

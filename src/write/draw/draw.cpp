@@ -31,7 +31,7 @@ std::optional<PictureFormat> picture_format(std::string_view name) {
 
 std::string draw(const Component& component, Stage stage, PictureFormat format) {
   if (!component.cycle.empty()) {
-    ProofPicture picture(component.body);
+    ProofPicture picture(*component.body);
     for (const Crossing crossing : component.cycle) picture.highlight(crossing.edge);
     return picture_text(picture, format);
   }

@@ -21,7 +21,7 @@ namespace {
 class NamedDerivation {
  public:
   explicit NamedDerivation(const Component& component)
-      : net(component.body), derivation(sequentialize(net)), names(net.names) {
+      : net(*component.body), derivation(sequentialize(net)), names(net.names) {
     // Each step repeats its context, so the text can be quadratic in the net. This many atoms are about 200
     // MB.
     constexpr double most_atoms = 2e7;

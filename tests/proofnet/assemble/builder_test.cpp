@@ -38,7 +38,7 @@ Diagnostic thrown(Action action) {
 
 TEST_CASE("several readers share one contraction, and no reader is a weakening") {
   const auto net = Sketch("AB*").box("X", "").box("A", "X").box("B", "X").box("C", "X").component();
-  CHECK(link_counts(net->body) == "box 4, contract 1, cut 2, tensor 1, weaken 1");
+  CHECK(link_counts(*net->body) == "box 4, contract 1, cut 2, tensor 1, weaken 1");
 }
 
 TEST_CASE("a higher-order call reduces to cuts between boxes") {
@@ -109,7 +109,7 @@ TEST_CASE("a qubit is used exactly once") {
   const Diagnostic never = Sketch("A").box("ab", "").box("A", "a").error();
   CHECK(never.span == line(1));
   CHECK(never.fix.value_or(Fix{}).replacement == "  discard b;\n");
-  CHECK(link_counts(Sketch("A").box("ab", "").box("A", "a").discard('b').component()->body) ==
+  CHECK(link_counts(*Sketch("A").box("ab", "").box("A", "a").discard('b').component()->body) ==
         "box 2, cut 1, par 1, weaken 1");
 }
 

@@ -8,6 +8,7 @@
 #include "oracle/random_net.hpp"
 #include "oracle/simulator.hpp"
 #include "proofnet/assemble/proof_builder.hpp"
+#include "proofnet/assemble/qbn_builder.hpp"
 #include "proofnet/reduction.hpp"
 #include "random_net.hpp"
 
@@ -178,6 +179,39 @@ TEST_CASE("the core is polarized, and its boxes form a DAG (Lemma 5.6, Prop. 5.9
 
 TEST_CASE("the QBN has the boxes that substituting names gives (Prop. 5.12)") {
   for (const RandomNet& made : nets()) REQUIRE(histories(qbn_of(*made.component)) == histories(made.boxes));
+}
+
+TEST_CASE("a net that is built as a QBN has a correct proof-net, which gives that QBN back") {
+  const TablePtr compare = blank_table("XX", "A");
+  for (const RandomNet& made : nets()) {
+    const auto& callee = made.component;
+    // The callee's inputs come from sources, and one more box reads a coin twice.
+    Qbn expected = made.boxes;
+    const std::array extra{NameId(expected.names.size()), NameId(expected.names.size() + 1)};
+    expected.names.insert(expected.names.end(), {letter('X'), letter('A')});
+    expected.inputs.push_back(extra[0]);
+    expected.outputs.push_back(extra[1]);
+    expected.add_node(compare, std::array{extra[0], extra[0]}, {&extra[1], 1});
+    std::vector<Variable> shown;
+    for (const NameId output : expected.outputs) shown.push_back(expected.names[index(output)]);
+
+    QbnBuilder builder("n", shown);
+    std::vector<NameId> inputs, outputs;
+    for (const NameId input : expected.inputs) {
+      const TablePtr source = blank_table("", "X");
+      expected.add_node(source, {}, {&input, 1});
+      builder.box(source, {}, {&inputs.emplace_back(builder.name(expected.names[index(input)])), 1}, {});
+    }
+    for (const Variable& variable : shown) outputs.push_back(builder.name(variable));
+    builder.call(callee, std::span(inputs).first(inputs.size() - 1),
+                 std::span(outputs).first(outputs.size() - 1), {});
+    builder.box(compare, std::array{inputs.back(), inputs.back()}, {&outputs.back(), 1}, {});
+    const auto net = std::move(builder).finish(outputs, {});
+    REQUIRE(is_ordered(*net->qbn));
+    REQUIRE(histories(*net->qbn) == histories(expected));
+    require_proof_of(net->sequent, *net->body);
+    REQUIRE(histories(qbn_of(*net)) == histories(expected));
+  }
 }
 
 TEST_CASE("the semantics is that of the boxes as they were written (Prop. 5.12)") {

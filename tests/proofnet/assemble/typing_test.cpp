@@ -166,7 +166,7 @@ void check_strongest(const Component& component, std::size_t most_enumerated) {
   const Postfix declared = shape_of(component.sequent, atoms);
   CAPTURE(found);
   CAPTURE(declared);
-  const ProofNet core = polarized_core(component.body);
+  const ProofNet core = polarized_core(*component.body);
   const auto ends = core.conclusions();
   REQUIRE(ends.size() == atoms.size());
   REQUIRE(holds(core, ends, found));
@@ -196,7 +196,7 @@ TEST_CASE("the search for a strongest sequent stops at its limit") {
 TEST_CASE("the derivation of a random net follows the rules, and gives the net back") {
   std::mt19937 random(1);
   for (const RandomNet& net : random_nets(random, 150, blank_table)) {
-    check_derivation(net.component->body, sequentialize(net.component->body));
+    check_derivation(*net.component->body, sequentialize(*net.component->body));
     const ProofNet unrolled = unroll(*net.component);
     check_derivation(unrolled, sequentialize(unrolled));
   }
@@ -221,7 +221,7 @@ TEST_CASE("so does that of a net without polarities, whose pars come in an order
 
 TEST_CASE("a weakening does the work of a mix where it can") {
   const auto mixes = [](const ComponentPtr& component) {
-    return count_rule(component->body, sequentialize(component->body), "mix");
+    return count_rule(*component->body, sequentialize(*component->body), "mix");
   };
   CHECK(mixes(Sketch("AB").box("A", "").box("B", "").component()) == 1);
   CHECK(mixes(Sketch("A").box("A", "").box("B", "").component()) == 0);
