@@ -35,23 +35,6 @@ void Model::add_likelihood(Wire wire, std::vector<double> weights) {
   ports.push_back(wire);
 }
 
-Model::Ports Model::ports_of(const Step& step) const {
-  const Shape& shape = (*step.table)->shape;
-  const Wire* const first = ports.data() + step.first_port;
-  const Wire* next = first;
-  const auto take = [&](const std::vector<std::uint32_t>& sizes) {
-    next += sizes.size();
-    return std::span<const Wire>(next - sizes.size(), next);
-  };
-  Ports result{{},
-               take(shape.classical_in),
-               take(shape.classical_out),
-               take(shape.quantum_in),
-               take(shape.quantum_out)};
-  result.all = {first, next};
-  return result;
-}
-
 std::vector<Wire> Model::open() const {
   std::vector<Wire> result = asked;
   result.insert(result.end(), quantum_in.begin(), quantum_in.end());

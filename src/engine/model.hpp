@@ -72,4 +72,21 @@ struct Model {
   [[nodiscard]] Model part(const Flags& chosen, bool wanted = true) const;
 };
 
+inline Model::Ports Model::ports_of(const Step& step) const {
+  const Shape& shape = (*step.table)->shape;
+  const Wire* const first = ports.data() + step.first_port;
+  const Wire* next = first;
+  const auto take = [&](const std::vector<std::uint32_t>& sizes) {
+    next += sizes.size();
+    return std::span<const Wire>(next - sizes.size(), next);
+  };
+  Ports result{{},
+               take(shape.classical_in),
+               take(shape.classical_out),
+               take(shape.quantum_in),
+               take(shape.quantum_out)};
+  result.all = {first, next};
+  return result;
+}
+
 }  // namespace qpn::engine

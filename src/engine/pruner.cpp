@@ -1,8 +1,10 @@
 #include "engine/pruner.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/ids.hpp"
+#include "base/pages.hpp"
 
 namespace qpn::engine {
 
@@ -10,39 +12,51 @@ namespace qpn::engine {
 class Pruner::Cut {
  public:
   Cut(Pruner& pruner, const Qbn& net, const Question& question)
-      : pruner_(pruner), net_(net), derived_(question.derived), derivations_(derived_.names.size(), none) {
+      : pruner_(pruner),
+        net_(net),
+        derived_(question.derived),
+        derivations_(derived_.names.size(), none),
+        is_waiting_((net.nodes.size() + derived_.nodes.size() + 63) / 64) {
     for (const NameId name : pruner_.visited_) pruner_.visits_[index(name)] = {};
     pruner_.visited_.clear();
-    pruner_.visits_.resize(std::max(pruner_.visits_.size(), net.names.size() + derived_.names.size()));
+    if (const std::size_t names = net.names.size() + derived_.names.size(); names > pruner_.visits_.size()) {
+      assign_pages(pruner_.visits_, names);
+      reserve_pages(pruner_.visited_, names);
+    }
     for (std::size_t node = 0; node < derived_.nodes.size(); ++node)
       for (const NameId name : derived_.outputs_of(derived_.nodes[node]))
         derivations_[index(name) - net.names.size()] = net.nodes.size() + node;
     for (const NameId name : question.intervened) intervene(name);
   }
 
-  /// Finds the nodes that `root` depends on.
-  void reach(NameId root) {
-    for (pending_.push_back(root); !pending_.empty();) {
-      const NameId name = pending_.back();
-      pending_.pop_back();
-      if (pruner_.visits_[index(name)].reached) continue;
-      visit(name);
-      const std::uint32_t node = producer(name);
-      if (node == none) continue;
-      nodes_.push_back(node);
-      const auto [owner, found] = locate(node);
-      for (const NameId output : owner->outputs_of(*found)) visit(output);
-      for (const NameId input : owner->inputs_of(*found)) pending_.push_back(input);
-    }
+  /// Marks the producer of a name as needed.
+  void reach(NameId name) {
+    if (pruner_.visits_[index(name)].reached) return;
+    visit(name);
+    if (const std::uint32_t node = producer(name); node != none)
+      is_waiting_[node / 64] |= std::uint64_t{1} << (node % 64);
   }
 
-  /// Makes steps of all the nodes reached.
+  /// Makes steps of the nodes that are marked, and of all that they depend on.
   void add_steps() {
-    std::ranges::reverse(nodes_);
-    if (!std::ranges::is_sorted(nodes_)) std::ranges::sort(nodes_);
-    model.steps.reserve(nodes_.size());
-    model.wires.reserve(pruner_.visited_.size());
-    for (const std::uint32_t node : nodes_) {
+    std::vector<std::uint32_t> nodes;
+    std::size_t ports = 0;
+    // Going from the last node to the first reads memory in order, where a search would jump about.
+    for (std::size_t word = is_waiting_.size(); word-- > 0;) {
+      while (is_waiting_[word] != 0) {
+        const int highest = std::bit_width(is_waiting_[word]) - 1;
+        is_waiting_[word] ^= std::uint64_t{1} << highest;
+        const auto [owner, found] = locate(nodes.emplace_back(64 * word + highest));
+        for (const NameId output : owner->outputs_of(*found)) visit(output);
+        for (const NameId input : owner->inputs_of(*found)) reach(input);
+        ports += found->input_count + found->output_count;
+      }
+    }
+    std::ranges::reverse(nodes);
+    reserve_pages(model.steps, nodes.size());
+    reserve_pages(model.ports, ports);
+    reserve_pages(model.wires, pruner_.visited_.size());
+    for (const std::uint32_t node : nodes) {
       const auto [owner, found] = locate(node);
       const auto inputs = owner->inputs_of(*found), outputs = owner->outputs_of(*found);
       if (std::holds_alternative<Identity>(found->table->entries)) {
@@ -155,7 +169,9 @@ class Pruner::Cut {
   Pruner& pruner_;
   const Qbn& net_;
   const Qbn& derived_;
-  std::vector<std::uint32_t> derivations_, nodes_;
+  std::vector<std::uint32_t> derivations_;
+  /// A bit for each node.
+  std::vector<std::uint64_t> is_waiting_;
   std::vector<NameId> pending_;
   bool origins_are_fresh_ = false;
 };
@@ -164,7 +180,7 @@ Model Pruner::prune(const Qbn& net, const Question& question, std::span<const Na
                     std::span<const NameId> quantum_in, std::span<const NameId> quantum_out) {
   Cut cut(*this, net, question);
   for (const auto names : {asked, quantum_in, quantum_out})
-    for (auto name = names.rbegin(); name != names.rend(); ++name) cut.reach(*name);
+    for (const NameId name : names) cut.reach(name);
   for (const auto& observation : question.observed) cut.reach(observation.name);
   for (const auto& likelihood : question.likelihoods) cut.reach(likelihood.name);
   cut.add_steps();

@@ -10,7 +10,7 @@
 namespace qpn::engine {
 
 /// Cuts out the model of a question. After the first question on a net, that takes time in proportion to
-/// the model and not to the net.
+/// the model, and a few nanoseconds for each 64 other nodes.
 class Pruner {
  public:
   /// The model borrows the tables of `net` and `question`.

@@ -8,44 +8,68 @@ namespace {
 /// Multiplies the bits of a row by another from the right, and gives what that adds to its phase.
 unsigned multiply(std::uint64_t* __restrict product, const std::uint64_t* __restrict factor,
                   std::size_t words) {
-  std::uint64_t swaps = 0;
-  for (std::size_t w = 0; w < words; ++w) swaps ^= product[words + w] & factor[w];
-  for (std::size_t w = 0; w < 2 * words; ++w) product[w] ^= factor[w];
-  return 2 * std::popcount(swaps);
+  using Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = std::uint64_t;
+  auto* const x = reinterpret_cast<Pair*>(product);
+  const auto* const other = reinterpret_cast<const Pair*>(factor);
+  const std::size_t pairs = words / 2;
+  Pair swaps{};
+  for (std::size_t at = 0; at < pairs; ++at) {
+    swaps ^= x[pairs + at] & other[at];
+    x[at] ^= other[at];
+    x[pairs + at] ^= other[pairs + at];
+  }
+  return 2 * __builtin_parityll(swaps[0] ^ swaps[1]);
 }
 
 }  // namespace
 
 Tableau::Tableau(std::size_t qubits)
-    : words_((qubits + 63) / 64), bits_(4 * words_ * qubits), phases_(2 * qubits) {
+    : words_((qubits + 127) / 128 * 2),
+      bits_(4 * words_ * qubits),
+      phases_(2 * qubits),
+      occupied_(2 * qubits) {
   for (std::size_t k = 0; k < qubits; ++k)
     row(2 * k)[k / 64] = row(2 * k + 1)[words_ + k / 64] = std::uint64_t{1} << (k % 64);
 }
 
 void Tableau::apply(const Gate& gate, std::span<const std::uint32_t> qubits) {
   const auto length = 2 * words_;
-  scratch_.resize(2 * widest_box * length);
+  const auto count = 2 * qubits.size();
+  const auto number = [&](std::size_t i) { return std::size_t{2} * qubits[i / 2] + i % 2; };
+  // For each of the qubits' rows, the mask of those whose product it becomes.
+  std::array<unsigned, 2 * widest_box> factors{};
   std::array<unsigned, 2 * widest_box> phases{};
-  std::array<bool, 2 * widest_box> changes{};
-  for (std::size_t i = 0; i < 2 * qubits.size(); ++i) {
-    const auto image = i % 2 == 0 ? gate.x_before[i / 2] : gate.z_before[i / 2];
-    const auto own = gate.bit(i / 2);
+  unsigned read_by_others = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto& image = i % 2 == 0 ? gate.x_before[i / 2] : gate.z_before[i / 2];
+    for (std::size_t k = 0; k < qubits.size(); ++k)
+      factors[i] |= ((image.x & gate.bit(k)) != 0 ? 1U : 0U) << 2 * k |
+                    ((image.z & gate.bit(k)) != 0 ? 2U : 0U) << 2 * k;
+    read_by_others |= factors[i] & ~(1U << i);
     phases[i] = image.phase;
-    changes[i] = image.x != (i % 2 == 0 ? own : 0) || image.z != (i % 2 == 0 ? 0 : own);
-    auto* const product = scratch_.data() + i * length;
-    if (changes[i]) std::fill_n(product, length, 0);
-    for (std::size_t j = 0; j < 2 * qubits.size(); ++j) {
-      if (((j % 2 == 0 ? image.x : image.z) & gate.bit(j / 2)) == 0) continue;
-      const auto number = std::size_t{2} * qubits[j / 2] + j % 2;
-      phases[i] += phases_[number];
-      if (!changes[i]) continue;
-      phases[i] += multiply(product, row(number), words_);
+  }
+  scratch_.resize(2 * widest_box * length);
+  unsigned in_scratch = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const unsigned own = 1U << i;
+    const bool is_in_place = factors[i] == own || (factors[i] & ~read_by_others & own) != 0;
+    const std::size_t first = is_in_place ? i : std::countr_zero(factors[i]);
+    auto* const product = is_in_place ? row(number(i)) : scratch_.data() + i * length;
+    if (!is_in_place) {
+      std::copy_n(row(number(first)), length, product);
+      in_scratch |= own;
+    }
+    // On its way to the front, a Z anticommutes only with the X of its own qubit.
+    phases[i] += phases_[number(first)] + (first % 2 == 1 && (factors[i] & 1U << (first - 1)) != 0 ? 2 : 0);
+    for (unsigned rest = factors[i] ^ 1U << first; rest != 0; rest &= rest - 1) {
+      const auto factor = number(std::countr_zero(rest));
+      phases[i] += phases_[factor] + multiply(product, row(factor), words_);
     }
   }
-  for (std::size_t i = 0; i < 2 * qubits.size(); ++i) {
-    const auto number = std::size_t{2} * qubits[i / 2] + i % 2;
-    phases_[number] = phases[i] % 4;
-    if (changes[i]) std::copy_n(scratch_.data() + i * length, length, row(number));
+  for (std::size_t i = 0; i < count; ++i) {
+    phases_[number(i)] = phases[i] % 4;
+    occupied_[number(i)] = 0;
+    if ((in_scratch & 1U << i) != 0) std::copy_n(scratch_.data() + i * length, length, row(number(i)));
   }
 }
 
@@ -54,6 +78,13 @@ void Tableau::apply(Pauli pauli, std::span<const std::uint32_t> qubits) {
     phases_[std::size_t{2} * *qubit] ^= pauli.z % 2 * 2;
     phases_[std::size_t{2} * *qubit + 1] ^= pauli.x % 2 * 2;
   }
+}
+
+std::uint64_t Tableau::find_occupied(std::size_t number) {
+  std::uint64_t& occupied = occupied_[number];
+  for (std::size_t w = 0; w < words_; ++w)
+    occupied |= std::uint64_t{(row(number)[w] | row(number)[words_ + w]) != 0 ? 1U : 0U} << (w % 64);
+  return occupied;
 }
 
 // If the measured operator is B before U, and has an X on some qubit whose Z is A, then the state that
@@ -76,7 +107,11 @@ bool Tableau::measure(std::uint32_t qubit) {
     if (const Word word{w, row(measured)[w], row(measured)[words_ + w]}; (word.x | word.z) != 0)
       b.push_back(word);
   const unsigned b_phase = phases_[measured];
-  for (std::size_t number = 0; number < phases_.size(); ++number) {
+  std::uint64_t b_occupied = 0;
+  for (const auto& word : b) b_occupied |= std::uint64_t{1} << (word.at % 64);
+  std::uint64_t* const occupied = occupied_.data();
+  for (std::size_t number = 0, rows = phases_.size(); number < rows; ++number) {
+    if (((occupied[number] != 0 ? occupied[number] : find_occupied(number)) & b_occupied) == 0) continue;
     auto* const x = row(number);
     auto* const z = x + words_;
     std::uint64_t z_on_x = 0;
@@ -86,7 +121,7 @@ bool Tableau::measure(std::uint32_t qubit) {
       x_on_z ^= x[word.at] & word.z;
     }
     const bool against_a = (x[pivot_word] & pivot) != 0;
-    const bool against_b = std::popcount(z_on_x ^ x_on_z) % 2 == 1;
+    const bool against_b = __builtin_parityll(z_on_x ^ x_on_z) == 1;
     if (against_a == against_b) {
       if (against_a) phases_[number] ^= 2U;
       continue;
@@ -96,7 +131,8 @@ bool Tableau::measure(std::uint32_t qubit) {
       z[word.at] ^= word.z;
     }
     z[pivot_word] ^= pivot;
-    phases_[number] = (phases_[number] + b_phase + 2 * std::popcount(z_on_x) + (against_b ? 2 : 0)) % 4;
+    occupied[number] |= b_occupied;
+    phases_[number] = (phases_[number] + b_phase + 2 * __builtin_parityll(z_on_x) + (against_b ? 2 : 0)) % 4;
   }
   return false;
 }

@@ -28,10 +28,15 @@ class Tableau {
  private:
   /// The bits of X and then those of Z. The X of qubit k has row 2k, and its Z the next.
   std::uint64_t* row(std::size_t number) { return bits_.data() + 2 * words_ * number; }
+  std::uint64_t find_occupied(std::size_t number);
 
+  /// Of half a row. They are even, to be taken two at a time.
   std::size_t words_;
   std::vector<std::uint64_t> bits_;
   std::vector<std::uint8_t> phases_;
+  /// For each row, bit w % 64 if its X or its Z may have bits in word w, which lets a measurement pass over
+  /// distant qubits. It is 0 while that is not known.
+  std::vector<std::uint64_t> occupied_;
   std::vector<std::uint64_t> scratch_;
 };
 
