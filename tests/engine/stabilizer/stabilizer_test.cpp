@@ -107,6 +107,51 @@ TEST_CASE("samples follow the joint distribution, with and without evidence") {
   }
 }
 
+TEST_CASE("samples of many bits have their coins, and their exclusive errors") {
+  // Of each four results, the first two are one fair coin, and the others are a Bell pair's two syndromes.
+  constexpr std::size_t rounds = 550, count = 40;
+  Rivals code("c.stim", fmt::format("REPEAT {} {{\nRX 0\nM 0 0\nR 1\nRX 0\nCX 0 1\n"
+                                    "PAULI_CHANNEL_1(0.1, 0, 0.02) 0\nMZZ 0 1\nMXX 0 1\n}}",
+                                    rounds));
+  const auto bits = code.own.sample(code.net->qbn(), {}, names(0, 4 * rounds), count, 1).values;
+  CHECK(code.uses == 1);
+  std::array<double, 4> ones{};
+  std::size_t impossible = 0, repeats = 0;
+  for (std::size_t at = 0; at < bits.size(); at += 4) {
+    for (std::size_t k = 0; k < 4; ++k) ones[k] += bits[at + k];
+    impossible += bits[at] != bits[at + 1] || bits[at + 2] + bits[at + 3] == 2 ? 1 : 0;
+    repeats += bits[at] == bits[(at + 4) % bits.size()] ? 1 : 0;
+  }
+  CHECK(impossible == 0);
+  ones[1] = static_cast<double>(repeats);
+  for (std::size_t k = 0; const double p : {0.5, 0.5, 0.1, 0.02})
+    CHECK(std::abs(ones[k++] - rounds * count * p) < 5 * std::sqrt(rounds * count * p * (1 - p)));
+}
+
+TEST_CASE("errors that go to a sink are not lost, and are not counted twice") {
+  using namespace engine::stabilizer;
+  constexpr std::uint32_t bits = 500;
+  std::vector<double> expected(bits, 1), found(bits, 1);
+  std::size_t calls = 0;
+  const auto take = [&](std::span<const ParityNetwork::Effect> errors) {
+    ++calls;
+    for (const auto& error : errors)
+      error.flips.for_each([&](std::uint32_t bit) { found[bit] *= 1 - 2 * error.probability; });
+  };
+  NetworkWriter writer(bits, take);
+  std::mt19937 random(1);
+  for (int count = 0; count < 45'000; ++count) {
+    ParityNetwork::Effect error{.probability = 1e-3};
+    for (int k = 0; k < 2; ++k) error.flips.toggle(random() % bits);
+    error.flips.for_each([&](std::uint32_t bit) { expected[bit] *= 1 - 2e-3; });
+    writer.add_error(error);
+  }
+  CHECK(calls == 2);
+  take(writer.network.errors);
+  for (std::uint32_t bit = 0; bit < bits; ++bit)
+    CHECK(found[bit] == doctest::Approx(expected[bit]).epsilon(1e-9));
+}
+
 TEST_CASE("a sweep that takes several passes agrees with a plain convolution") {
   using namespace engine::stabilizer;
   constexpr std::uint32_t bits = 17;
@@ -204,7 +249,7 @@ TEST_CASE("a sweep in 256 bits keeps what an almost certain event lacks of 1") {
   CHECK(to_double(lack(code.own)) * 1e25 == doctest::Approx(3).epsilon(1e-4));
 }
 
-TEST_CASE("the marginals of many rounds are those of each bit by itself") {
+TEST_CASE("the marginals and samples of many rounds are those of each bit by itself") {
   Rivals code(
       "c.stim",
       "X 0\nH 3\nREPEAT 120 {\nCX 0 1 2 1 3 4\nDEPOLARIZE2(0.002) 0 1\nPAULI_CHANNEL_1(0.001, 0.002, 0) 2\n"
@@ -213,6 +258,25 @@ TEST_CASE("the marginals of many rounds are those of each bit by itself") {
   const auto all = code.own.marginals(net, {}, names(0, 480));
   for (std::size_t bit = 0; bit < 480; bit += 17)
     check_equal(all.posteriors[bit], code.own.joint(net, {}, names(bit, bit + 1)));
+
+  constexpr std::size_t count = 600;
+  const auto bits = code.own.sample(net, {}, names(0, 480), count, 1).values;
+  std::vector<double> ones(480);
+  std::size_t wrong_detectors = 0;
+  for (std::size_t at = 0; at < bits.size(); ++at) {
+    const std::size_t bit = at % 480, round = bit - 360;
+    ones[bit] += bits[at];
+    // Each detector differs from its two records by the same constant in all samples.
+    const auto parity = [&](const std::uint32_t* sample) {
+      return sample[bit] ^ sample[3 * round] ^ sample[3 * round + 2];
+    };
+    if (bit >= 360 && parity(&bits[at - bit]) != parity(bits.data())) ++wrong_detectors;
+  }
+  CHECK(wrong_detectors == 0);
+  for (std::size_t bit = 0; bit < 480; ++bit) {
+    const double p = to_double(all.posteriors[bit][1]);
+    CHECK(std::abs(ones[bit] - count * p) <= 3 + 5 * std::sqrt(count * p * (1 - p)));
+  }
 }
 
 TEST_CASE("a code's classical net has its distribution") {
@@ -230,6 +294,20 @@ TEST_CASE("a code's classical net has its distribution") {
                                   {answers.values[1], answers.exponents[0]}};
   check_equal(found, code.other.joint(code.net->qbn(), {.observed = {{NameId(14), 1}, {NameId(15), 0}}},
                                       names(17, 18)));
+}
+
+TEST_CASE("a measurement reaches entangled qubits that are far apart") {
+  // Each Bell pair lies in two distant words of the tableau, and gives two results that differ.
+  std::string text;
+  for (int qubit = 0; qubit < 300; ++qubit) text += fmt::format("I {}\n", qubit);
+  for (int pair = 0; pair < 150; ++pair)
+    text += fmt::format("H {0}\nX {1}\nCX {0} {1}\n{2} {0}\n", pair, 299 - pair, pair % 2 == 0 ? "M" : "MY");
+  for (int pair = 0; pair < 150; ++pair)
+    text += fmt::format("{} {}\n", pair % 2 == 0 ? "M" : "S_DAG", 299 - pair) +
+            (pair % 2 == 0 ? "" : fmt::format("MX !{}\n", 299 - pair));
+  Rivals code("c.stim", text);
+  const auto samples = code.own.sample(code.net->qbn(), {}, names(0, 300), 1, 1);
+  for (std::size_t pair = 0; pair < 150; ++pair) CHECK(samples.values[pair] != samples.values[150 + pair]);
 }
 
 TEST_CASE("wide nets are answered, with their closed forms") {

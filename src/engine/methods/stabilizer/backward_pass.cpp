@@ -2,23 +2,27 @@
 // circuit, and an error flips those that it anticommutes with.
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "base/interrupt.hpp"
-#include "engine/methods/stabilizer/marginal_tree.hpp"
+#include "engine/methods/stabilizer/bundler.hpp"
 #include "engine/methods/stabilizer/stabilizer_part.hpp"
 
 namespace qpn::engine::stabilizer {
 
 class StabilizerPart::BackwardPass {
  public:
-  BackwardPass(const StabilizerPart& part, std::uint32_t bits)
-      : part_(part), readers_(part.wires_.size()), x_(part.places_), z_(part.places_), writer_(bits) {}
+  BackwardPass(const StabilizerPart& part, std::uint32_t bits, ErrorSink sink = {})
+      : part_(part), x_(part.places_), z_(part.places_), writer_(bits, std::move(sink)) {
+    std::uint32_t count = 0;
+    numbers_.reserve(part.wires_.size());
+    for (const auto& wire : part.model_->wires) numbers_.push_back(wire.quantum ? none : count++);
+    readers_.resize(count);
+  }
 
   /// These make a bit of the network include a classical wire, or a Pauli at the end of the circuit.
   void watch(std::uint32_t bit, Wire wire) {
-    readers_[wire].toggle(bit);
+    readers(wire).toggle(bit);
     if (part_.values_[wire]) writer_.network.offset.toggle(bit);
   }
   void watch(std::uint32_t bit, std::uint32_t place, clifford::Pauli pauli) {
@@ -26,18 +30,14 @@ class StabilizerPart::BackwardPass {
     if (pauli.z != 0) z_[place].toggle(bit);
   }
 
-  /// With a tree, the network lacks the events that have been added to that.
-  ParityNetwork run(MarginalTree* tree = nullptr) && {
-    // A merge looks at every wire, and the sets grow with the steps between two merges.
-    const auto stretch =
-        1 + static_cast<std::size_t>(16 * std::sqrt(static_cast<double>(part_.boxes_.size())));
+  ParityNetwork run(bool makes_bundles = false) && {
     auto gadget = part_.gadgets_.rbegin();
+    auto group = part_.groups_.rbegin();
+    std::size_t stretch = steps_per_set * 2 * x_.size();
     for (auto at = part_.boxes_.size(); at-- > 0;) {
       check_interrupt();
-      if (tree != nullptr && (at + 1) % stretch == 0) {
-        tree->add(std::exchange(writer_, NetworkWriter(writer_.network.bits)).network);
-        tree->merge(x_, z_, readers_);
-      }
+      if (makes_bundles && stretch-- == 0) stretch = bundle();
+      if (group != part_.groups_.rend() && group->first_step == at) coins(*group++);
       const auto* const box = part_.boxes_[at];
       if (box == nullptr) continue;
       const auto& step = part_.model_->steps[at];
@@ -53,35 +53,56 @@ class StabilizerPart::BackwardPass {
         default: gate(*box, ports);
       }
     }
-    std::vector<const Flips*> generators;
-    for (const auto& group : part_.groups_) {
-      generators.clear();
-      for (const auto wire : group.wires) generators.push_back(&readers_[wire]);
-      writer_.add_choice(generators, group.outcomes);
-    }
     return std::move(writer_.network);
   }
 
  private:
   using Places = std::span<const std::uint32_t>;
+  /// Bundles are made after so many steps for each set, which is a few rounds of a surface code.
+  static constexpr std::size_t steps_per_set = 32;
+
+  Flips& readers(Wire wire) { return readers_[numbers_[wire]]; }
+
+  /// Gives the number of steps until it is worth doing again.
+  std::size_t bundle() {
+    std::erase_if(reached_, [&](Wire wire) { return readers(wire).empty(); });
+    std::ranges::sort(reached_);
+    reached_.erase(std::unique(reached_.begin(), reached_.end()), reached_.end());
+    std::vector<Flips*> sets;
+    for (std::size_t place = 0; place < x_.size(); ++place) sets.insert(sets.end(), {&x_[place], &z_[place]});
+    for (const auto wire : reached_) sets.push_back(&readers(wire));
+    return steps_per_set * sets.size() + bundler_.bundle(sets, writer_.network);
+  }
+
+  void read(Wire wire, const Flips& flips) {
+    readers(wire) ^= flips;
+    reached_.push_back(wire);
+  }
+
+  void coins(const Group& group) {
+    std::vector<const Flips*> generators;
+    for (const auto wire : group.wires) generators.push_back(&readers(wire));
+    writer_.add_choice(generators, group.outcomes);
+    for (const auto wire : group.wires) readers(wire) = {};
+  }
 
   void source(const TablePtr& table, const Model::Ports& ports) {
     std::vector<const Flips*> generators;
     for (auto wire = ports.classical_out.rbegin(); wire != ports.classical_out.rend(); ++wire)
-      generators.push_back(&readers_[*wire]);
+      generators.push_back(&readers(*wire));
     writer_.add_site(table, generators);
   }
 
   void parities(const Box& box, const TablePtr& table, const Model::Ports& ports) {
     for (std::size_t k = 0; k < box.parities.size(); ++k) {
-      const auto flips = std::move(readers_[ports.classical_out[k]]);
+      const auto flips = std::move(readers(ports.classical_out[k]));
       const auto* const generator = &flips;
       if (box.varies)
         writer_.add_site(table, {&generator, 1});
       else if (!box.outcomes.empty())
         writer_.add_choice({&generator, 1}, box.outcomes);
       for (auto mask = box.parities[k].inputs; mask != 0; mask &= mask - 1)
-        readers_[ports.classical_in[std::countr_zero(mask)]] ^= flips;
+        read(ports.classical_in[std::countr_zero(mask)], flips);
     }
   }
 
@@ -97,7 +118,7 @@ class StabilizerPart::BackwardPass {
   void measurement(const Box& box, const Model::Ports& ports) {
     pull_back(box.inverse, places_);
     writer_.add_gauge(x_[places_[0]]);
-    z_[places_[0]] ^= std::exchange(readers_[ports.classical_out[0]], {});
+    z_[places_[0]] ^= std::exchange(readers(ports.classical_out[0]), {});
     pull_back(box.gate, places_);
   }
 
@@ -109,7 +130,7 @@ class StabilizerPart::BackwardPass {
   }
 
   void cut(const Model::Ports& ports, const Gadget& gadget) {
-    for (const auto wire : ports.classical_out) writer_.add_gauge(readers_[wire]);
+    for (const auto wire : ports.classical_out) writer_.add_gauge(readers(wire));
     for (std::size_t k = 0; k < ports.quantum_out.size(); ++k) {
       const std::array pair{gadget.ancillas[k], part_.wires_[ports.quantum_out.rbegin()[k]].place};
       pull_back(clifford::controlled_not, pair);
@@ -122,8 +143,8 @@ class StabilizerPart::BackwardPass {
     const auto flipped = symptoms();
     if (std::ranges::all_of(flipped, &Flips::empty)) return;
     for (std::size_t k = 0; k < box.controlled.size(); ++k)
-      readers_[ports.classical_in[k]] ^=
-          sum_of(flipped, box.controlled[k].x | box.controlled[k].z << places_.size());
+      read(ports.classical_in[k],
+           sum_of(flipped, box.controlled[k].x | box.controlled[k].z << places_.size()));
     pull_back(box.gate, places_);
     if (box.kind == Box::Kind::state)
       for (const auto place : places_) start(place);
@@ -167,12 +188,18 @@ class StabilizerPart::BackwardPass {
   }
 
   const StabilizerPart& part_;
+  /// For each classical wire, how many come before it.
+  std::vector<std::uint32_t> numbers_;
   /// The bits of the network that read each classical wire, and those that measure an X or a Z on each place,
   /// at the time at hand.
   std::vector<Flips> readers_;
   std::vector<Flips> x_;
   std::vector<Flips> z_;
   NetworkWriter writer_;
+  Bundler bundler_;
+  /// The wires that a step has read, less some whose producers have been passed. Any other has only the bits
+  /// that watch it, which are in no other set.
+  std::vector<Wire> reached_;
   std::vector<std::uint32_t> places_;
   std::array<Flips, 2 * clifford::widest_box> scratch_;
   std::array<const Flips*, 2 * clifford::widest_box> symptoms_{};
@@ -209,12 +236,10 @@ ParityNetwork StabilizerPart::network_of(std::span<const Wire> wires, Product pr
   return network;
 }
 
-std::vector<std::pair<double, double>> StabilizerPart::marginals(std::span<const Wire> wires) const {
-  BackwardPass pass(*this, wires.size());
+ParityNetwork StabilizerPart::bundled_network(std::span<const Wire> wires, ErrorSink sink) const {
+  BackwardPass pass(*this, wires.size(), std::move(sink));
   for (std::uint32_t bit = 0; const auto wire : wires) pass.watch(bit++, wire);
-  MarginalTree tree(wires.size());
-  tree.add(std::move(pass).run(&tree));
-  return std::move(tree).marginals();
+  return std::move(pass).run(true);
 }
 
 std::optional<std::size_t> StabilizerPart::gauge_rank(std::span<const Wire> qubits) const {

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "engine/method_selector.hpp"
+#include "engine/methods/stabilizer/bit_marginals.hpp"
 #include "engine/methods/stabilizer/sampling/downstream.hpp"
 #include "engine/methods/stabilizer/sampling/sampler.hpp"
 #include "tensor/units.hpp"
@@ -109,7 +110,10 @@ std::optional<Marginals> StabilizerMethod::marginals() {
   Marginals result{{1}, {}};
   if (part_.observed().empty() && part_.gadgets().empty()) {
     admit(0, "each marginal from the errors that flip it");
-    for (const auto& [zero, one] : part_.marginals(asked)) result.posteriors.push_back({{zero}, {one}});
+    BitMarginals sums;
+    const auto network = part_.bundled_network(asked, [&](auto errors) { sums.add_errors(errors); });
+    for (const auto& [zero, one] : std::move(sums).finish(network))
+      result.posteriors.push_back({{zero}, {one}});
     return result;
   }
   // A table for each bit takes a pass over the model each time, where a narrow network needs just one.
@@ -138,8 +142,11 @@ std::unique_ptr<BitSampler> StabilizerMethod::sampler(Weight evidence, std::size
   const auto rest = part_.is_whole() ? std::nullopt : std::optional(model.part(part_.rest()));
   const auto wires = rest ? part_.needed() : model.asked;
   if (wires.empty() || model.asked.empty() || (rest && !follows_from(*rest, wires))) return nullptr;
-  auto network = part_.network(wires);
   const bool has_evidence = !part_.observed().empty();
+  Sampler sampler(seed);
+  auto network = has_evidence || !part_.gadgets().empty()
+                     ? part_.network(wires)
+                     : part_.bundled_network(wires, [&](auto errors) { sampler.add_errors(errors); });
   std::unique_ptr<Reweighting> reweighting;
   if (!part_.gadgets().empty()) {
     reweighting = std::make_unique<Reweighting>(part_, network);
@@ -149,7 +156,7 @@ std::unique_ptr<BitSampler> StabilizerMethod::sampler(Weight evidence, std::size
     evidence.exponent += settle_gauges(network, wires.size());
   }
   const double setup = reweighting ? reweighting->cost() : 0;
-  Sampler sampler(std::move(network), std::move(reweighting), seed);
+  sampler.add_network(std::move(network), std::move(reweighting));
   const double cost = setup + sampler.cost() * static_cast<double>(count) / to_double(evidence);
   if (has_evidence && !(cost < longest_rejection && is_cheapest(cost, tensor::Task::maximize, count)))
     return nullptr;

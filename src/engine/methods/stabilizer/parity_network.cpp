@@ -7,10 +7,17 @@
 #include "engine/methods/stabilizer/random.hpp"
 
 namespace qpn::engine::stabilizer {
+namespace {
+
+void add_sum(Flips& sum, NetworkWriter::Generators generators, std::uint64_t mask) {
+  for (; mask != 0; mask &= mask - 1) sum ^= *generators[std::countr_zero(mask)];
+}
+
+}  // namespace
 
 Flips sum_of(NetworkWriter::Generators generators, std::uint64_t mask) {
   Flips sum;
-  for (; mask != 0; mask &= mask - 1) sum ^= *generators[std::countr_zero(mask)];
+  add_sum(sum, generators, mask);
   return sum;
 }
 
@@ -51,31 +58,15 @@ void Flips::add(std::span<const Word> others) {
   words_.erase(words_.begin() + own, words_.begin() + out);
 }
 
-std::vector<std::pair<double, double>> ParityNetwork::marginals() const {
-  std::vector<std::pair<double, double>> result(bits, {1, 0});
-  const auto flip = [&](std::uint32_t bit, double stays, double flips) {
-    const auto [zero, one] = result[bit];
-    result[bit] = {zero * stays + one * flips, zero * flips + one * stays};
-  };
-  for (const auto& error : errors)
-    error.flips.for_each([&](std::uint32_t bit) { flip(bit, 1 - error.probability, error.probability); });
-  std::vector<double> flipping(bits);
-  for (const auto& choice : choices) {
-    for (const auto& effect : choice.effects)
-      effect.flips.for_each([&](std::uint32_t bit) { flipping[bit] += effect.probability; });
-    for (const auto& effect : choice.effects)
-      effect.flips.for_each([&](std::uint32_t bit) {
-        flip(bit, 1 - flipping[bit], flipping[bit]);
-        flipping[bit] = 0;
-      });
-  }
-  offset.for_each([&](std::uint32_t bit) { flip(bit, 0, 1); });
-  for (const auto& gauge : gauges) gauge.for_each([&](std::uint32_t bit) { result[bit] = {0.5, 0.5}; });
-  return result;
-}
-
 ParityNetwork::Effect& NetworkWriter::error_of(Flips::Key key) {
+  constexpr std::size_t most_held = 1U << 14U;
   auto& errors = network.errors;
+  if (sink_ && errors.size() == most_held) {
+    sink_(errors);
+    errors.swap(spare_);
+    errors.clear();
+    std::ranges::fill(places_, Place());
+  }
   const auto place_of = [&](std::uint32_t hash, const auto& is_wanted) -> Place& {
     auto at = hash & (places_.size() - 1);
     while (places_[at].error != 0 && !is_wanted(places_[at])) at = (at + 1) & (places_.size() - 1);
@@ -88,7 +79,11 @@ ParityNetwork::Effect& NetworkWriter::error_of(Flips::Key key) {
   auto& place = place_of(
       hash, [&](Place each) { return each.hash == hash && errors[each.error - 1].flips.key() == key; });
   if (place.error == 0) {
-    errors.emplace_back();
+    auto& flips = errors.emplace_back().flips;
+    if (!spare_.empty()) {
+      flips = std::move(spare_[errors.size() - 1].flips);
+      flips.clear();
+    }
     place = {hash, static_cast<std::uint32_t>(errors.size())};
   }
   return errors[place.error - 1];
@@ -103,7 +98,7 @@ void NetworkWriter::add_error(Generators generators, std::uint64_t mask, Flips::
   if (probability == 0 || key == Flips::Key()) return;
   if (bias == 0) return add_gauge(sum_of(generators, mask));
   auto& error = error_of(key);
-  if (error.flips.empty()) error.flips = sum_of(generators, mask);
+  if (error.flips.empty()) add_sum(error.flips, generators, mask);
   error.probability = error.probability * (1 - probability) + probability * (1 - error.probability);
   error.bias *= bias;
   ++network.roundings;

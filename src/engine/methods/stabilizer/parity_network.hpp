@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -78,18 +79,22 @@ struct ParityNetwork {
   std::vector<Effect> errors;
   std::vector<Choice> choices;
   std::vector<Site> sites;
+  /// The last bits may be bundles, each the highest bit of one of these. From the last to the first, each set
+  /// is added where its bundle is 1.
+  std::vector<Flips> bundles;
   /// Bounds the roundings that went into any answer, all of which are of sums and products of positive
   /// numbers.
   std::size_t roundings = 0;
-
-  /// The probabilities of 0 and of 1 for each bit.
-  [[nodiscard]] std::vector<std::pair<double, double>> marginals() const;
 };
+
+/// Takes over some of a network's errors, which are independent of all others, though they may equal them.
+using ErrorSink = std::function<void(std::span<const ParityNetwork::Effect>)>;
 
 /// Collects a network's random sets, and merges errors that are equal.
 class NetworkWriter {
  public:
-  explicit NetworkWriter(std::uint32_t bits) { network.bits = bits; }
+  /// Errors go to the sink, if there is one, whenever they have become too many for the processor's cache.
+  explicit NetworkWriter(std::uint32_t bits, ErrorSink sink = {}) : network{bits}, sink_(std::move(sink)) {}
 
   /// An outcome is a sum of some of the generators: those of its mask.
   struct Outcome {
@@ -120,6 +125,9 @@ class NetworkWriter {
   };
   /// An open-addressed table.
   std::vector<Place> places_ = std::vector<Place>(64);
+  ErrorSink sink_;
+  /// Errors that the sink has taken, whose memory new ones reuse.
+  std::vector<ParityNetwork::Effect> spare_;
 };
 
 Flips sum_of(NetworkWriter::Generators generators, std::uint64_t mask);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/interrupt.hpp"
+#include "base/pages.hpp"
 
 namespace qpn::engine::stabilizer {
 namespace {
@@ -54,6 +55,7 @@ std::optional<StabilizerPart> StabilizerPart::of(const Model& model, StabilizerC
   if (model.contradictory || !model.quantum_in.empty()) return std::nullopt;
   if (caches.boxes.trim()) caches.last_run = {};
   StabilizerPart part(model);
+  reserve_pages(part.boxes_, model.steps.size());
   std::size_t probes = 0;
   std::feclearexcept(FE_UNDERFLOW);
   for (const auto& step : model.steps) {
@@ -81,7 +83,7 @@ std::optional<StabilizerPart> StabilizerPart::of(const Model& model, StabilizerC
 
 void StabilizerPart::count_readers() {
   const auto& model = *model_;
-  wires_.resize(model.wires.size());
+  assign_pages(wires_, model.wires.size());
   values_.resize(model.wires.size());
   // An observed bit that no step produces is a constant.
   for (Wire wire = 0; wire < wires_.size(); ++wire) {
@@ -135,7 +137,7 @@ bool StabilizerPart::sort_steps() {
     boxes_[at] = is_grouped || box->kind == Box::Kind::function ? nullptr : box;
     if (is_grouped) {
       for (const auto wire : ports.classical_out) wires_[wire].place = groups_.size();
-      groups_.push_back({{ports.classical_out.begin(), ports.classical_out.end()}, box->outcomes});
+      groups_.push_back({at, {ports.classical_out.begin(), ports.classical_out.end()}, box->outcomes});
     }
     if (is_gadget) add_gadget(step, *box);
     place_qubits(ports, !fits, free_places);
@@ -172,7 +174,7 @@ void StabilizerPart::add_gadget(const Model::Step& step, const Box& box) {
 }
 
 bool StabilizerPart::absorb(const Model::Ports& ports, const Deterministic& function) {
-  Group joined{{}, {{0, 1}}};
+  Group joined{0, {}, {{0, 1}}};
   std::vector<std::uint32_t> parts;
   for (const auto wire : ports.classical_in) {
     const auto place = wires_[wire].place;
@@ -210,9 +212,11 @@ bool StabilizerPart::absorb(const Model::Ports& ports, const Deterministic& func
   std::erase_if(joined.wires, [&](Wire wire) { return wires_[wire].readers == 0; });
   joined.outcomes.clear();
   for (const auto& [mask, probability] : kept) joined.outcomes.push_back({mask, probability});
-  for (const auto wire : joined.wires) wires_[wire].place = parts.front();
-  for (const auto place : parts) groups_[place] = {};
-  groups_[parts.front()] = std::move(joined);
+  const auto first = std::ranges::min(parts);
+  joined.first_step = groups_[first].first_step;
+  for (const auto wire : joined.wires) wires_[wire].place = first;
+  for (const auto place : parts) groups_[place] = {groups_[place].first_step};
+  groups_[first] = std::move(joined);
   return true;
 }
 
@@ -225,6 +229,7 @@ void StabilizerPart::find_places(const Model::Ports& ports, std::vector<std::uin
 /// Questions that differ only in their evidence, or in what they do with the same bits, share a run.
 void StabilizerPart::find_constants(NoiselessRun& last_run) {
   NoiselessRun run{boxes_, {}, values_, {}};
+  reserve_pages(run.ports, model_->ports.size());
   for (std::size_t at = 0; at < boxes_.size(); ++at)
     if (boxes_[at] != nullptr)
       std::ranges::copy(model_->ports_of(model_->steps[at]).all, std::back_inserter(run.ports));

@@ -79,8 +79,9 @@ class StabilizerPart {
   [[nodiscard]] ParityNetwork network(std::span<const Wire> wires, Product product = {}) const;
   /// The same without the evidence.
   [[nodiscard]] ParityNetwork prior_network(std::span<const Wire> wires) const;
-  /// Without evidence or gadgets, the probabilities of 0 and of 1 for each of these wires.
-  [[nodiscard]] std::vector<std::pair<double, double>> marginals(std::span<const Wire> wires) const;
+  /// Without evidence or gadgets: the network with bundles, which keep it linear in the circuit, and less the
+  /// errors that the sink has taken.
+  [[nodiscard]] ParityNetwork bundled_network(std::span<const Wire> wires, ErrorSink sink) const;
   /// The Pauli, with one bit for each ancilla, that some probes stand for.
   [[nodiscard]] clifford::Pauli pauli_of(std::uint64_t probes) const;
   /// The mean of the qubits of a product, times such a Pauli, in the run without noise: 1, -1 or 0.
@@ -102,6 +103,8 @@ class StabilizerPart {
   /// Bits that depend on no measurement, with their joint distribution. It starts as one source, and takes in
   /// the functions other than parities that read it, as those of a chain of exclusive errors do.
   struct Group {
+    /// That of its first source, by which the groups are in order.
+    std::size_t first_step = 0;
     std::vector<Wire> wires;
     std::vector<NetworkWriter::Outcome> outcomes;
   };

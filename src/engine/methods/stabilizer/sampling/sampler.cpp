@@ -5,8 +5,10 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "base/interrupt.hpp"
+#include "base/pages.hpp"
 
 namespace qpn::engine::stabilizer {
 namespace {
@@ -15,6 +17,8 @@ namespace {
 constexpr std::size_t block_words = 2048;
 /// The tables of gauges stay in the second cache, if they can.
 constexpr std::size_t most_sum_words = std::size_t{1} << 17U;
+/// One piece of a gauge takes as long as its share of so many words of a table.
+constexpr std::size_t words_per_piece = 32;
 /// Beyond this an error takes more than one event for each time that it happens, and is drawn by itself.
 constexpr double likeliest_error = 0.4;
 
@@ -55,17 +59,19 @@ class RejectingSampler final : public BitSampler {
 
 }  // namespace
 
-Sampler::Sampler(ParityNetwork network, std::unique_ptr<Reweighting> reweighting, std::uint64_t seed)
-    : random_(seed),
-      reweighting_(std::move(reweighting)),
-      words_(std::max<std::size_t>((network.bits + 63) / 64, 1)),
-      block_bits_(std::bit_width(block_words / words_ | 1U) - 1),
-      block_(words_ << block_bits_),
-      offset_(words_) {
+void Sampler::add_network(ParityNetwork network, std::unique_ptr<Reweighting> reweighting) {
+  reweighting_ = std::move(reweighting);
+  words_ = std::max<std::size_t>((network.bits + 63) / 64, 1);
+  block_bits_ = std::bit_width(block_words / words_ | 1U) - 1;
+  block_.resize(words_ << block_bits_);
+  offset_.resize(words_);
   for (const auto& word : network.offset.words()) offset_[word.at] = word.bits;
   add_gauges(std::move(network.gauges), network.bits);
   add_errors(network.errors);
   for (const auto& choice : network.choices) add_choice(choice.effects);
+  tabulate_aliases();
+  first_bundle_ = network.bits - network.bundles.size();
+  for (const auto& bundle : network.bundles) bundles_.push_back(store(bundle));
 }
 
 void Sampler::prepare() {
@@ -91,8 +97,13 @@ void Sampler::add_gauges(std::vector<Flips> gauges, std::uint32_t bits) {
   Echelon echelon(bits);
   for (auto& gauge : gauges) echelon.add(std::move(gauge));
   std::vector<const Flips*> basis;
-  for (const auto& row : echelon.rows())
-    if (!row.empty()) basis.push_back(&row);
+  for (const auto& row : echelon.rows()) {
+    if (row.empty()) continue;
+    if (words_per_piece * row.words().size() < words_)
+      sparse_gauges_.push_back(store(row));
+    else
+      basis.push_back(&row);
+  }
   group_bits_ = 8;
   while (group_bits_ > 2 && (basis.size() / group_bits_ << group_bits_) * words_ > most_sum_words)
     group_bits_ /= 2;
@@ -132,31 +143,40 @@ Sampler::Bytes Sampler::bytes_of(const Flips& flips) {
 }
 
 void Sampler::add_errors(std::span<const ParityNetwork::Effect> errors) {
-  std::vector<double> shares;
-  shares.reserve(errors.size());
-  errors_.reserve(errors.size());
-  aliases_.reserve(errors.size());
   for (const auto& error : errors) {
     if (error.probability >= likeliest_error) {
       add_choice({&error, 1});
       continue;
     }
-    errors_.push_back(bytes_of(error.flips));
-    rate_ += shares.emplace_back(-std::log1p(-2 * error.probability) / 2);
+    const auto [found, is_new] = class_of_.try_emplace(error.probability, classes_.size());
+    if (is_new) classes_.push_back({error.probability, {}});
+    classes_[found->second].errors.push_back(bytes_of(error.flips));
   }
-  // Vose's way to build the table: each column that is short is filled up from one that is tall.
+}
+
+/// By Vose's method: each column that is short is filled up from one that is tall.
+void Sampler::tabulate_aliases() {
+  std::vector<double> shares;
+  std::size_t count = 0;
+  for (const auto& each : classes_) count += each.errors.size();
+  reserve_pages(errors_, count);
+  for (const auto& [probability, own] : std::exchange(classes_, {})) {
+    const std::span<const Bytes> errors(&*errors_.insert(errors_.end(), own.begin(), own.end()), own.size());
+    rate_ += shares.emplace_back(-std::log1p(-2 * probability) / 2 * static_cast<double>(errors.size()));
+    aliases_.push_back({0, {errors, errors}});
+  }
   std::vector<std::uint32_t> short_ones;
   std::vector<std::uint32_t> tall_ones;
   for (std::uint32_t i = 0; i < shares.size(); ++i) {
     shares[i] = shares[i] / rate_ * static_cast<double>(shares.size());
     (shares[i] < 1 ? short_ones : tall_ones).push_back(i);
-    aliases_.push_back({0, i});
   }
   while (!short_ones.empty() && !tall_ones.empty()) {
     const auto low = short_ones.back();
     const auto high = tall_ones.back();
     short_ones.pop_back();
-    aliases_[low] = {static_cast<std::uint32_t>(std::max(shares[low], 0.0) * 0x1p32), high};
+    aliases_[low].threshold = static_cast<std::uint64_t>(std::max(shares[low], 0.0) * 0x1p64);
+    aliases_[low].errors[1] = aliases_[high].errors[0];
     if ((shares[high] -= 1 - shares[low]) < 1) {
       tall_ones.pop_back();
       short_ones.push_back(high);
@@ -171,7 +191,7 @@ void Sampler::add_choice(std::span<const ParityNetwork::Effect> effects) {
     choice.effects.emplace_back(total += effect.probability, store(effect.flips));
   for (auto& effect : choice.effects) effect.first /= total;
   choice.rate = -std::log1p(-total);
-  choice.wait = std::floor(-std::log(random_.uniform()) / choice.rate);
+  turns_.emplace(std::floor(-std::log(random_.uniform()) / choice.rate), choices_.size());
   choices_.push_back(std::move(choice));
 }
 
@@ -179,12 +199,13 @@ double Sampler::cost() const {
   double events = rate_;
   for (const auto& choice : choices_) events += 4 * std::min(choice.rate, 1.0);
   constexpr double reweighting_time = 100;
-  return (reweighting_ ? reweighting_time : 5) + 6 * events + static_cast<double>((groups_ + 1) * words_);
+  return (reweighting_ ? reweighting_time : 5) + 6 * events +
+         static_cast<double>((groups_ + 1) * words_ + sparse_gauges_.size() + bundles_.size());
 }
 
-inline void Sampler::flip(std::uint64_t* sample, std::uint32_t effect) const {
+inline void Sampler::flip(std::uint64_t* sample, std::uint32_t effect, std::uint64_t mask) const {
   for (const auto* piece = &pieces_[effect];; ++piece) {
-    sample[piece->word] ^= piece->bits;
+    sample[piece->word] ^= piece->bits & mask;
     if (piece->is_last) return;
   }
 }
@@ -219,6 +240,16 @@ void Sampler::draw_gauges() {
   random_ = random;
 }
 
+void Sampler::draw_sparse_gauges() {
+  for (std::size_t start = 0; start < block_.size(); start += words_) {
+    std::uint64_t drawn = 0;
+    for (std::size_t i = 0; i < sparse_gauges_.size(); ++i, drawn >>= 1U) {
+      if (i % 64 == 0) drawn = random_.bits();
+      flip(&block_[start], sparse_gauges_[i], 0 - (drawn & 1U));
+    }
+  }
+}
+
 void Sampler::draw_errors() {
   __extension__ using Wide = unsigned __int128;
   auto random = random_;
@@ -227,11 +258,9 @@ void Sampler::draw_errors() {
   const auto words = words_;
   const std::uint64_t columns = aliases_.size();
   const std::uint64_t last_sample = (std::uint64_t{1} << block_bits_) - 1;
-  const auto* const errors = errors_.data();
-  // A batch of events takes each stage together, so that what the next one needs is on its way from memory.
+  // A batch of events is picked before any is applied, so that their errors are on their way from memory.
   constexpr std::size_t batch = 128;
-  std::array<std::uint32_t, batch> picked{};
-  std::array<std::uint32_t, batch> fractions{};
+  std::array<const Bytes*, batch> picked{};
   std::array<std::uint32_t, batch> starts{};
   std::size_t left = fewest_events_ +
                      (std::ranges::lower_bound(counts_, random.uniform() * counts_.back()) - counts_.begin());
@@ -239,21 +268,17 @@ void Sampler::draw_errors() {
     const auto count = std::min(left, batch);
     left -= count;
     for (std::size_t i = 0; i < count; ++i) {
+      const Wide scaled = static_cast<Wide>(random.bits()) * columns;
+      const auto& alias = aliases[static_cast<std::size_t>(scaled >> 64U)];
+      const auto& errors = alias.errors[static_cast<std::uint64_t>(scaled) < alias.threshold ? 0 : 1];
       const auto drawn = random.bits();
-      const Wide scaled = static_cast<Wide>(drawn & ~last_sample) * columns;
-      picked[i] = static_cast<std::uint32_t>(scaled >> 64U);
-      fractions[i] = static_cast<std::uint32_t>(scaled >> 32U);
+      picked[i] =
+          &errors[static_cast<std::size_t>(static_cast<Wide>(drawn & ~last_sample) * errors.size() >> 64U)];
       starts[i] = (drawn & last_sample) * words;
-      __builtin_prefetch(aliases + picked[i]);
+      __builtin_prefetch(picked[i]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const auto alias = aliases[picked[i]];
-      const std::uint32_t keeps = fractions[i] < alias.threshold ? ~0U : 0U;
-      picked[i] = (picked[i] & keeps) | (alias.other & ~keeps);
-      __builtin_prefetch(errors + picked[i]);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto bytes = errors[picked[i]];
+      const auto bytes = *picked[i];
       auto* const sample = reinterpret_cast<std::uint8_t*>(block + starts[i]);
       if (bytes[0] == 0) {
         flip(block + starts[i], bytes[1]);
@@ -267,14 +292,29 @@ void Sampler::draw_errors() {
 }
 
 void Sampler::draw_choices() {
-  const double samples = std::ldexp(1.0, static_cast<int>(block_bits_));
-  for (auto& choice : choices_) {
-    for (; choice.wait < samples; choice.wait += 1 + std::floor(-std::log(random_.uniform()) / choice.rate)) {
-      const auto effect = std::ranges::lower_bound(choice.effects, random_.uniform(), {},
-                                                   &std::pair<double, std::uint32_t>::first);
-      flip(block_.data() + static_cast<std::size_t>(choice.wait) * words_, effect->second);
+  const double first = std::exchange(drawn_, drawn_ + std::ldexp(1.0, static_cast<int>(block_bits_)));
+  while (!turns_.empty() && turns_.top().first < drawn_) {
+    auto [next, which] = turns_.top();
+    turns_.pop();
+    const auto& [rate, effects] = choices_[which];
+    for (; next < drawn_; next += 1 + std::floor(-std::log(random_.uniform()) / rate)) {
+      const auto effect =
+          std::ranges::lower_bound(effects, random_.uniform(), {}, &std::pair<double, std::uint32_t>::first);
+      flip(block_.data() + static_cast<std::size_t>(next - first) * words_, effect->second);
     }
-    choice.wait -= samples;
+    turns_.emplace(next, which);
+  }
+}
+
+void Sampler::undo_bundles() {
+  for (auto* sample = block_.data(); sample != block_.data() + block_.size(); sample += words_) {
+    for (auto word = words_; word-- > first_bundle_ / 64;) {
+      while (sample[word] != 0) {
+        const std::size_t bit = 64 * word + std::bit_width(sample[word]) - 1;
+        if (bit < first_bundle_) break;
+        flip(sample, bundles_[bit - first_bundle_]);
+      }
+    }
   }
 }
 
@@ -283,8 +323,10 @@ std::span<const std::uint64_t> Sampler::next_block() {
   for (auto filled = words_; filled < block_.size(); filled *= 2)
     std::copy_n(block_.data(), filled, block_.data() + filled);
   if (groups_ > 0) draw_gauges();
+  if (!sparse_gauges_.empty()) draw_sparse_gauges();
   draw_errors();
   draw_choices();
+  if (!bundles_.empty()) undo_bundles();
   for (std::size_t start = 0; reweighting_ && start < block_.size(); start += words_)
     reweighting_->apply(&block_[start], random_);
   return block_;

@@ -18,6 +18,7 @@ std::vector<Number> sweep_plainly(const SweepPlan& plan, const std::vector<Numbe
   std::vector<Number> next;
   /// Each bit's mask in the table's index; 0 unless it is open.
   std::vector<std::size_t> masks(plan.bits);
+  std::vector<std::uint32_t> open;
   std::vector<bool> is_negated(plan.bits);
   plan.offset.for_each([&](std::uint32_t bit) { is_negated[bit] = true; });
   for (const auto [kind, subject] : plan.actions) {
@@ -25,6 +26,7 @@ std::vector<Number> sweep_plainly(const SweepPlan& plan, const std::vector<Numbe
     next.clear();
     if (kind == SweepPlan::Action::Kind::open) {
       masks[subject] = table.size();
+      open.push_back(subject);
       table.resize(2 * table.size());
       continue;
     }
@@ -32,7 +34,8 @@ std::vector<Number> sweep_plainly(const SweepPlan& plan, const std::vector<Numbe
       const std::size_t closed = masks[subject];
       for (std::size_t i = 0; i < table.size(); ++i)
         if (((i & closed) != 0) == is_negated[subject]) next.push_back(table[i]);
-      for (auto& mask : masks) mask = mask > closed ? mask / 2 : mask;
+      std::erase(open, subject);
+      for (const auto bit : open) masks[bit] /= masks[bit] > closed ? 2 : 1;
       masks[subject] = 0;
     } else {
       const auto& event = plan.events[subject];
