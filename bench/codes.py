@@ -110,7 +110,11 @@ def exact(folder: Path) -> Iterator[str]:
 
 
 def growth(folder: Path) -> Iterator[str]:
-    for name, query, form in [("samples", "sample(100000; D[0..{}])", "b8"), ("rates", "marginals()", "csv")]:
+    for name, query, form in [
+        ("samples of detectors", "sample(100000; D[0..{}])", "b8"),
+        ("samples of records", "sample(100000; M[0..{}])", "b8"),
+        ("rates", "marginals()", "csv"),
+    ]:
         seconds = []
         for rounds in (10, 100, 1000):
             circuit, path = surface_code(folder, 5, rounds, 0.001)
