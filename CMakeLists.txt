@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(qpn VERSION 0.1.0 DESCRIPTION "Typed quantum Bayesian networks" LANGUAGES CXX)
+project(qpn VERSION 0.2.0 DESCRIPTION "Typed quantum Bayesian networks" LANGUAGES CXX)
 
 option(QPN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(QPN_BENCHMARKS "Build the benchmarks of the kernels and the C++ library" OFF)
