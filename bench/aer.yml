@@ -4,5 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - qiskit=2.5
-  - qiskit-aer=0.17
+  - pip
+  - pip:
+      - qiskit==2.6.3
+      - qiskit-aer==0.18.4

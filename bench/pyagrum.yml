@@ -3,5 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - pyagrum=2.3.2
-  - numpy
+  - python=3.12
+  - pip
+  - pip:
+      - pyagrum==3.3.1
