@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "qbn/table_text.hpp"
 #include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
 #include "syntax/tokens.hpp"
@@ -202,12 +203,6 @@ std::string text_for(const Entry& entry, const std::string& folder) {
   text.erase(0,
              first_break != std::string::npos && text[first_break] == '\n' ? first_break + 1 : first_break);
   return text.erase(text.find_last_not_of(" \r\n") + 1) + "\n";
-}
-
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char letter : text) literal.append(letter == '"' || letter == '\\' ? "\\" : "") += letter;
-  return literal + '"';
 }
 
 }  // namespace qpn::repl

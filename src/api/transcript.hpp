@@ -91,7 +91,4 @@ class Transcript {
 /// An entry as it must be written in a file in `folder`.
 std::string text_for(const Entry& entry, const std::string& folder);
 
-/// Text as a string literal.
-std::string string_literal(std::string_view text);
-
 }  // namespace qpn::repl

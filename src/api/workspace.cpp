@@ -13,6 +13,7 @@
 #include "base/output.hpp"
 #include "base/stack.hpp"
 #include "language/value/builtins.hpp"
+#include "qbn/table_text.hpp"
 #include "read/import/import.hpp"
 #include "read/records/reader.hpp"
 #include "syntax/parse.hpp"
@@ -91,7 +92,7 @@ class Workspace::State : public Reporter {
   /// What imports records, or another tool's model: with a channel, or with the last noise model of a .qpn
   /// file.
   std::string noisy_import(const std::string& path, const std::string& noise) {
-    const auto import = fmt::format("import {} as {}", repl::string_literal(path),
+    const auto import = fmt::format("import {} as {}", string_literal(path),
                                     syntax::spell_identifier(model_name(path).text()));
     if (noise.empty()) return import + ";";
     if (extension_of(noise) != "qpn") {

@@ -1,1 +1,1 @@
-qpn_layer(proofnet USES qbn base)
+qpn_layer(proofnet USES qbn syntax base)

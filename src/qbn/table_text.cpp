@@ -191,15 +191,19 @@ bool is_exact_as_number(std::int64_t integer) {
 
 }  // namespace
 
-std::string spell(Label label) {
-  if (label.is_integer() && is_exact_as_number(label.integer())) return label.text();
-  std::string text = "\"";
-  for (const char c : label.text()) {
-    if (c == '"' || c == '\\') text += '\\';
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') literal += '\\';
     // A string cannot hold a line break, so it gets the break's picture.
-    text += c == '\n' ? "␊" : c == '\r' ? "␍" : std::string(1, c);
+    literal += c == '\n' ? "␊" : c == '\r' ? "␍" : std::string(1, c);
   }
-  return text + '"';
+  return literal + '"';
+}
+
+std::string spell(Label label) {
+  return label.is_integer() && is_exact_as_number(label.integer()) ? label.text()
+                                                                   : string_literal(label.text());
 }
 
 std::string spell(Sort sort) {

@@ -11,6 +11,7 @@ namespace qpn {
 /// A label as an expression or a pattern. Words are quoted, so that they cannot be taken for names.
 std::string spell(Label label);
 std::string spell(Sort sort);
+std::string string_literal(std::string_view text);
 
 /// A table where one box uses it.
 struct TableUse {

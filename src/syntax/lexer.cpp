@@ -1,6 +1,7 @@
 #include "syntax/lexer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -253,6 +254,11 @@ std::string spell_identifier(std::string_view text) {
   const bool plain = is_word(token.type) && token.end - token.begin == text.size() && text != "_" &&
                      identifier_text(text) == text;
   return plain ? std::string(text) : fmt::format("`{}`", text);
+}
+
+std::string spell(const Name& name) {
+  std::string base = spell_identifier(name.base().text());
+  return name.rank() == 0 ? base : fmt::format("{}[{}]", base, fmt::join(name.indices(), ", "));
 }
 
 }  // namespace qpn::syntax

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/name.hpp"
 #include "base/sources.hpp"
 
 namespace qpn::syntax {
@@ -49,5 +50,7 @@ std::string_view identifier_text(std::string_view token);
 
 /// How to write an identifier in source: as it is where it can be, else between backticks.
 std::string spell_identifier(std::string_view text);
+/// The same for a name, with its indices.
+std::string spell(const Name& name);
 
 }  // namespace qpn::syntax

@@ -1,4 +1,4 @@
-qpn_layer(write USES query proofnet qbn tensor base PRIVATE nlohmann_json::nlohmann_json)
+qpn_layer(write USES query proofnet qbn syntax tensor base PRIVATE nlohmann_json::nlohmann_json)
 
 # The Graphviz of the build's environment serves where there is none on the PATH.
 find_program(QPN_DOT dot)

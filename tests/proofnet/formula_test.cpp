@@ -1,7 +1,6 @@
 #include <doctest/doctest.h>
 
 #include "proofnet/sequent.hpp"
-#include "proofnet/spelling.hpp"
 
 using namespace qpn;
 
@@ -51,12 +50,4 @@ TEST_CASE_FIXTURE(Letters, "formulas may be very deep on either side") {
   CHECK_FALSE(formulas.equal(formulas.dual(copy), deep));
   CHECK(formulas.atoms(deep).size() == depth + 1);
   CHECK(describe(formulas, deep, names, 9) == "C | C | C...");
-}
-
-TEST_CASE("only what is not a plain word gets backticks") {
-  for (const char* word : {"q''", "state", "_x1", "θ", "größe"}) CHECK(spell_identifier(word) == word);
-  for (const std::string text : {"Body Temp", "1st", "in", "q'r", "a⊗b", "π"}) {
-    CHECK(spell_identifier(text) == "`" + text + "`");
-  }
-  CHECK(spell(Name(Symbol("if"), -3)) == "`if`[-3]");
 }

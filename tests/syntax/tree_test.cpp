@@ -228,9 +228,10 @@ TEST_CASE("trees are compared without their layout") {
 }
 
 TEST_CASE("identifiers are quoted only where they must be") {
-  for (const auto* plain : {"q'", "θ", "state"}) CHECK(spell_identifier(plain) == plain);
-  for (const std::string odd : {"if", "a b", "1x", "_", "π", " a"})
+  for (const auto* plain : {"q'", "θ", "state", "größe"}) CHECK(spell_identifier(plain) == plain);
+  for (const std::string odd : {"if", "a b", "1x", "_", "π", " a", "q'r", "a⊗b"})
     CHECK(spell_identifier(odd) == "`" + odd + "`");
+  CHECK(syntax::spell(Name(Symbol("if"), -3)) == "`if`[-3]");
 }
 
 TEST_CASE("entries at a prompt") {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "proofnet/spelling.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 namespace {
@@ -47,7 +47,7 @@ Error used_twice(const Wiring& wiring, const Wiring::Wire& wire) {
 Error never_used(const Wiring::Wire& wire, const Wiring::Wire& latest, Span end) {
   Error error(Code::linearity, wire.span, subject(wire) + " is never used");
   if (!has_name(wire)) return error;
-  const std::string statement = fmt::format("discard {};", spell(wire.variable.name));
+  const std::string statement = fmt::format("discard {};", syntax::spell(wire.variable.name));
   if (&latest != &wire) {
     return std::move(error)
         .related(latest.span, "the name is bound again here")

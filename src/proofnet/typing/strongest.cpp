@@ -15,7 +15,7 @@
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
 #include "proofnet/reduction.hpp"
-#include "proofnet/spelling.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 namespace {
@@ -356,7 +356,7 @@ std::optional<StrongestSequent> strongest_sequent(const Component& component, do
 }
 
 std::string source_text(const Sequent& sequent) {
-  const Spelling spelling = [&](NameId name) { return spell(sequent.names[index(name)].name); };
+  const Spelling spelling = [&](NameId name) { return syntax::spell(sequent.names[index(name)].name); };
   std::string text = "|-";
   for (const FormulaId conclusion : sequent.conclusions)
     text += (text.size() > 2 ? ", " : " ") + spell(sequent.formulas, conclusion, spelling);

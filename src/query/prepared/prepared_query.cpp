@@ -116,22 +116,6 @@ PreparedQuery PreparedQuery::copy(Engine& engine) const {
 
 std::span<const double> PreparedQuery::start() const { return state_->start; }
 
-std::vector<Value> PreparedQuery::inputs_at(std::span<const double> point) const {
-  auto values =
-      traced_inputs(state_->setup.inputs, tracing::Recording(std::make_shared<tracing::Tape>(point)));
-  for (auto& value : values) {
-    const auto* box = value.object<Instance>();
-    if (box == nullptr) {
-      value = tracing::untraced(value);
-      continue;
-    }
-    auto table = *box->table;
-    table.sources.clear();
-    value = Value(box_instance(box->sequent(), std::move(table)));
-  }
-  return values;
-}
-
 std::span<const Complex> PreparedQuery::evaluate(std::span<const double> point) {
   invariant(point.size() == state_->start.size(), "a point has a number for each input");
   return state_->function.evaluate(point);

@@ -62,8 +62,6 @@ class PreparedQuery {
   [[nodiscard]] PreparedQuery copy(Engine& engine) const;
 
   [[nodiscard]] std::span<const double> start() const;
-  /// The inputs as plain values at a point.
-  [[nodiscard]] std::vector<Value> inputs_at(std::span<const double> point) const;
 
   /// The numbers of all outputs in order, valid until the next call. An error of the net or of an expression
   /// at this point is thrown as an `Error`, and is not reported to the program's diagnostics.

@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "base/ids.hpp"
-#include "proofnet/spelling.hpp"
 #include "qbn/table_text.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 
@@ -17,7 +17,7 @@ std::string declaration_of(const Instance& box) {
   for (const auto& [name, sort] : box.signature.inputs) {
     if (sort.is_quantum()) continue;
     use.classical_inputs.push_back(sort);
-    subjects.push_back(spell(name));
+    subjects.push_back(syntax::spell(name));
   }
   bool after_quantum = false;
   for (const auto& output : box.signature.outputs) {
@@ -30,9 +30,9 @@ std::string declaration_of(const Instance& box) {
   std::unordered_set<Symbol, Hash> bases;
   for (const auto& [name, sort] : sequent.names)
     if (bases.insert(name.base()).second)
-      sorts.push_back(fmt::format("{} : {}", spell_identifier(name.base().text()), spell(sort)));
-  const auto spelling = [&](NameId name) { return spell(sequent.names[index(name)].name); };
-  return fmt::format("box {} : {} where {} = {} {};", spell_identifier(box.title()),
+      sorts.push_back(fmt::format("{} : {}", syntax::spell_identifier(name.base().text()), spell(sort)));
+  const auto spelling = [&](NameId name) { return syntax::spell(sequent.names[index(name)].name); };
+  return fmt::format("box {} : {} where {} = {} {};", syntax::spell_identifier(box.title()),
                      spell(sequent.formulas, sequent.conclusions, spelling), fmt::join(sorts, ", "),
                      kind_of(use), expression_of(use, subjects, 0));
 }

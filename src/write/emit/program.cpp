@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "proofnet/spelling.hpp"
+#include "syntax/tokens.hpp"
 
 namespace qpn {
 
@@ -14,7 +14,7 @@ ProgramWriter::ProgramWriter(std::string_view title, std::vector<Variable> names
     : names_(std::move(names)), net_name_(stem(title, "net_")) {
   make_spellable(names_);
   spellings_.reserve(names_.size());
-  for (const Variable& variable : names_) spellings_.push_back(spell(variable.name));
+  for (const Variable& variable : names_) spellings_.push_back(syntax::spell(variable.name));
 }
 
 std::string ProgramWriter::variables() const {
@@ -32,7 +32,7 @@ std::string ProgramWriter::variables() const {
     const auto [position, is_new] = positions.try_emplace(variable.sort, declarations.size());
     if (is_new) declarations.push_back({variable.sort, "var ", ""});
     Declaration& declaration = declarations[position->second];
-    const std::string identifier = spell_identifier(variable.name.base().text());
+    const std::string identifier = syntax::spell_identifier(variable.name.base().text());
     if (!is_new && declaration.last_line.size() + identifier.size() > line_width) {
       declaration.lines += std::exchange(declaration.last_line, "") + ",\n    ";
     }
@@ -94,7 +94,7 @@ std::string ProgramWriter::title_comment(const Table& table, std::string_view id
 std::string ProgramWriter::stem(std::string_view title, std::string_view prefix) {
   std::string word = plain_word(title.substr(0, title.find('(')), prefix);
   if (word.ends_with('_')) word.pop_back();
-  return spell_identifier(word) == word ? word : word + '_';
+  return syntax::spell_identifier(word) == word ? word : word + '_';
 }
 
 }  // namespace qpn

@@ -97,8 +97,6 @@ TEST_CASE("a box is an input, also of an objective that has a derivative") {
     CHECK(std::abs(gradient[4 + 2 * 3] + gradient[4 + 2 * 12] - std::sin(2 * alpha) * wave) < 1e-8);
     const double bend = is_derivative ? -std::cos(0.5) : -std::sin(0.5);
     CHECK(std::abs(gradient.back() - 0.8 * std::sin(2 * alpha) * bend) < 1e-8);
-    const auto box = query.inputs_at(point)[0].share<Instance>();
-    CHECK(numbers_of(program.ask(box, "state(q)[1, 1]"))[0].real() == doctest::Approx(point[2] * point[2]));
   }
   CHECK(traces == 2);
 }
