@@ -88,11 +88,12 @@ struct HeatPanel {
         scene.rectangle(at, cell, cell, {{}, std::isfinite(value) ? heat(value / largest) : colours::rule});
       if (cell < smallest_numbered_cell || !std::isfinite(value)) continue;
       const double strength = std::abs(value) / largest;
-      write(scene, {at.x + cell / 2, at.y + cell / 2}, fmt::format("{:.3g}", strength < 1e-12 ? 0.0 : value),
+      const bool is_faint = strength < 1e-12;
+      write(scene, {at.x + cell / 2, at.y + cell / 2}, fmt::format("{:.{}g}", value + 0.0, is_faint ? 1 : 3),
             Anchor::middle,
-            strength > 0.6     ? colours::paper
-            : strength < 1e-12 ? colours::faint
-                               : colours::ink);
+            strength > 0.6 ? colours::paper
+            : is_faint     ? colours::faint
+                           : colours::ink);
     }
     scene.rectangle(corner, size.x, size.y, {axis_pen});
     const auto stride = static_cast<std::size_t>(std::ceil((font_size + 2) / cell));
@@ -187,9 +188,9 @@ Scene bar_chart(std::span<const Bar> bars) {
     write(scene, {left - gap, y}, bar.label, Anchor::end);
     scene.rectangle({x(std::min(value, 0.0)), y - pitch / 3}, std::abs(x(value) - x(0)), 2 * pitch / 3,
                     {{}, colours::bar});
-    scene.label({{x(std::max(value, 0.0)) + gap / 2, y},
-                 std::isnan(bar.value) ? "undefined" : fmt::format("{:.6g}", bar.value),
-                 Anchor::start});
+    const std::string digits = std::isnan(bar.value) ? "undefined" : fmt::format("{:.6g}", bar.value);
+    scene.label(
+        {{x(std::max(value, 0.0)) + gap / 2, y}, bar.digits.empty() ? digits : bar.digits, Anchor::start});
     y += pitch;
   }
   return scene;

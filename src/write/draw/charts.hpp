@@ -13,6 +13,8 @@ namespace qpn::drawing {
 struct Bar {
   std::string label;
   double value;
+  /// What stands for a value that is too small for a double.
+  std::string digits{};
 };
 Scene bar_chart(std::span<const Bar> bars);
 

@@ -83,13 +83,20 @@ class Numbers {
     for (std::size_t place = 0; place < result.rows(); ++place) {
       const std::size_t row = result.row_by_conditions(place);
       add(result.values.is_missing(row) ? Value(undefined) : result.values.at(row), item_label(result, row));
+      keep_tiny(result.values, row);
     }
   }
 
   void add_marginals(const Result& result) {
     for (const Variable& variable : result.names)
-      for (std::uint32_t position = 0; position < variable.sort.size(); ++position)
+      for (std::uint32_t position = 0; position < variable.sort.size(); ++position) {
         bars_.push_back({assignment(variable, position), result.values.numbers()[bars_.size()]});
+        keep_tiny(result.values, bars_.size() - 1);
+      }
+  }
+
+  void keep_tiny(const Items& items, std::size_t item) {
+    if (const auto tiny = items.tiny(item)) bars_.back().digits = scaled_text(*tiny, 6);
   }
 
   /// The share of the samples that each outcome has.

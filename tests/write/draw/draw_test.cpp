@@ -109,6 +109,12 @@ TEST_CASE("each kind of result has its chart") {
   CHECK(heat.says("-0.5") == 2);
 }
 
+TEST_CASE("a chart writes no tiny number as 0") {
+  const std::string coins = "var X : bit; net n : |- X[0..2000] { X[0..2000] = flip(0.5); }";
+  CHECK(Svg(charted(coins + "query n : P(X[0..2000] = [0 for i in 0..2000]);")).says("8.70981e-603") == 1);
+  CHECK(Svg(charted("query flip(0.5) : diag([1, 3e-20]);")).says("3e-20") == 1);
+}
+
 TEST_CASE("an axis is logarithmic where the values span decades") {
   const Svg decades(charted("for p in [1e-4, 1e-3, 1e-2, 1e-1] { query flip(p) : P(X = 1)^2; }"));
   const auto dots = decades.select_nodes("//ellipse");
