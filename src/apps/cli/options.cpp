@@ -81,8 +81,9 @@ void define_options(CLI::App& app, Options& options) {
     return text.find('=') != std::string::npos ? "" : "write NAME=VALUE";
   };
 
-  app.add_option("FILE", options.files,
-                 "A .qpn program (- for standard input), a Bayesian network or an OpenQASM circuit")
+  app.add_option(
+         "FILE", options.files,
+         "A .qpn program (- for standard input), a Bayesian network, or a circuit of OpenQASM or Stim")
       ->type_name("FILE");
   // Into a list of strings, CLI11 would split `[a, b]`.
   auto* query = app.add_option_function<std::string>(
