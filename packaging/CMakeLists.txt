@@ -35,10 +35,13 @@ endforeach()
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundled}
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread)\\.so" POST_EXCLUDE_REGEXES "^(/usr)?/lib")
 
+# To leave room for an installed run path, CMake would pad the build's with empty entries, which mean the working folder.
+set(one_run_path BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+
 # conda's compiler adds its own folder to every run path, so the whole path is replaced once installed.
 function(qpn_look_in_bundle target folder)
   file(RELATIVE_PATH way /${folder} /${bundled})
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${way}")
+  set_target_properties(${target} PROPERTIES ${one_run_path} INSTALL_RPATH "$<TARGET_FILE_DIR:fmt::fmt>;$ORIGIN/${way}")
   install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}/$<TARGET_FILE_NAME:${target}>\"
                      NEW_RPATH \"\\$ORIGIN/${way}\")")
 endfunction()
@@ -47,7 +50,7 @@ qpn_look_in_bundle(qpn ${CMAKE_INSTALL_LIBDIR})
 
 # It is tied to the MPI that it was built with, so it is installed only on request.
 if(TARGET qpnc-mpi)
-  set_target_properties(qpnc-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(qpnc-mpi PROPERTIES ${one_run_path})
   install(TARGETS qpnc-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
 endif()
 

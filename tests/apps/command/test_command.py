@@ -38,6 +38,11 @@ class Options(CommandTest):
             with self.subTest(words):
                 self.assertNotEqual(self.qpnc(*words, status=2).stderr, "")
 
+    def test_no_library_is_taken_from_the_working_folder(self):
+        for name in ("libc.so.6", "libm.so.6"):
+            self.write(name, "not a library")
+        self.assertIn("0.853553", self.qpnc(BELL).stdout)
+
     def test_memory_takes_sizes_as_people_write_them(self):
         for size in ("256M", "1.5G", "2gib", "100000000"):
             self.assertIn("0.853553", self.qpnc(BELL, "--memory", size).stdout)
