@@ -10,7 +10,7 @@ import struct
 import sys
 from pathlib import Path
 
-from libraries import libraries_of, output_of, solvers_of, write_licences
+from libraries import libraries_of, output_of, lazy_libraries_of, write_licences
 
 
 def keep_symbols_private(library: Path) -> None:
@@ -29,16 +29,16 @@ def keep_symbols_private(library: Path) -> None:
 
 def bundle(build: Path, package: Path) -> None:
     (module,) = package.glob("_core.*.so")
-    solvers = {output_of("patchelf", "--print-soname", path).strip(): path for path in solvers_of(build)}
-    named = {"qpnc": build / "qpnc", **solvers}
+    lazy = {output_of("patchelf", "--print-soname", path).strip(): path for path in lazy_libraries_of(build)}
+    named = {"qpnc": build / "qpnc", **lazy}
     # The module needs nothing that the library does not, and only the library knows where the toolchain is.
     library = build / "libqpn.so"
     needed = {output_of("patchelf", "--print-soname", library).strip(): library}
     for binary in (library, *named.values()):
         needed |= libraries_of(binary)
     # What is loaded as DSDP has our two functions for its errors, and then loads DSDP itself.
-    (dsdp,) = (name for name in solvers if "dsdp" in name)
-    needed[dsdp], named[dsdp] = solvers[dsdp], package / "libdsdp_errors.so"
+    (dsdp,) = (name for name in lazy if "dsdp" in name)
+    needed[dsdp], named[dsdp] = lazy[dsdp], package / "libdsdp_errors.so"
     output_of("patchelf", "--add-needed", dsdp, named[dsdp])
     # BLAS and LAPACK may be one file under two names.
     private = {name: path.resolve().name.replace(".so", "-qpn.so", 1) for name, path in needed.items()}

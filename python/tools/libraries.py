@@ -38,9 +38,10 @@ def libraries_of(binary: Path) -> dict[str, Path]:
     return {name: Path(path) for name, path in found if not GLIBC.search(name) and not COMPILER_RUNTIME.match(path)}
 
 
-def solvers_of(build: Path) -> list[Path]:
-    """The libraries that are loaded by name when a bound first needs them."""
-    return [*map(Path, re.findall(r"(?m)^(?:CLP|DSDP)_SHARED:\w+=(.+)$", (build / "CMakeCache.txt").read_text()))]
+def lazy_libraries_of(build: Path) -> list[Path]:
+    """The libraries that are loaded by name when they are first needed."""
+    cache = (build / "CMakeCache.txt").read_text()
+    return [*map(Path, re.findall(r"(?m)^(?:EDIT|NLOPT|CLP|DSDP)_SHARED:\w+=(.+)$", cache))]
 
 
 def conda_licences(prefix: Path, libraries: Iterable[Path], folder: Path) -> None:
@@ -69,8 +70,8 @@ def debian_licences(libraries: Iterable[Path], folder: Path) -> None:
 
 
 def write_licences(build: Path, folder: Path) -> None:
-    libraries = solvers_of(build)
-    for binary in (build / "qpnc", build / "libqpn.so", *solvers_of(build)):
+    libraries = lazy_libraries_of(build)
+    for binary in (build / "qpnc", build / "libqpn.so", *lazy_libraries_of(build)):
         libraries += libraries_of(binary).values()
     prefixes = {parent for path in libraries for parent in path.resolve().parents if (parent / "conda-meta").is_dir()}
     conda_licences(max(prefixes), libraries, folder) if prefixes else debian_licences(libraries, folder)

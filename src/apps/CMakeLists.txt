@@ -1,9 +1,5 @@
-find_path(EDITLINE_INCLUDE_DIR histedit.h REQUIRED)
-find_library(EDITLINE_LIBRARY edit REQUIRED)
-
 qpn_layer(apps USES api write query language read proofnet qbn syntax base
-          PRIVATE CLI11::CLI11 ${EDITLINE_LIBRARY} nlohmann_json::nlohmann_json Threads::Threads)
-target_include_directories(qpn_apps SYSTEM PRIVATE ${EDITLINE_INCLUDE_DIR})
+          PRIVATE CLI11::CLI11 edit::lazy nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(qpn_apps PRIVATE QPN_VERSION="${PROJECT_VERSION}")
 # Reading a dozen options takes no time, and CLI11 is slow to optimize.
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

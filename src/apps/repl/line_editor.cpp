@@ -10,11 +10,33 @@
 #include <filesystem>
 
 #include "base/interrupt.hpp"
+#include "base/lazy_library.hpp"
 #include "base/text.hpp"
 #include "write/render/terminal.hpp"
 
 namespace qpn::repl {
 namespace {
+
+struct Editline {
+  LazyLibrary library{QPN_EDIT_LIBRARY};
+  QPN_LAZY_FUNCTION(history);
+  QPN_LAZY_FUNCTION(el_set);
+  QPN_LAZY_FUNCTION(el_wset);
+  QPN_LAZY_FUNCTION(el_source);
+  QPN_LAZY_FUNCTION(el_get);
+  QPN_LAZY_FUNCTION(el_line);
+  QPN_LAZY_FUNCTION(el_insertstr);
+  QPN_LAZY_FUNCTION(history_init);
+  QPN_LAZY_FUNCTION(history_end);
+  QPN_LAZY_FUNCTION(el_init);
+  QPN_LAZY_FUNCTION(el_end);
+  QPN_LAZY_FUNCTION(el_gets);
+};
+
+const Editline& editline() {
+  static const Editline functions;
+  return functions;
+}
 
 /// Where the XDG Base Directory Specification puts history; empty without a home.
 std::string history_path() {
@@ -35,45 +57,45 @@ std::string history_path() {
 struct LineEditor::Editing {
   explicit Editing(Complete completer) : complete(std::move(completer)) {
     constexpr int lines_kept = 2000;
-    history(past.get(), &event, H_SETSIZE, lines_kept);
-    history(past.get(), &event, H_SETUNIQUE, 1);
-    history(past.get(), &event, H_LOAD, path.c_str());
+    editline().history(past.get(), &event, H_SETSIZE, lines_kept);
+    editline().history(past.get(), &event, H_SETUNIQUE, 1);
+    editline().history(past.get(), &event, H_LOAD, path.c_str());
     auto* line = editor.get();
-    el_set(line, EL_CLIENTDATA, this);
-    el_set(line, EL_EDITOR, "emacs");
-    el_set(line, EL_SIGNAL, 1);
-    el_set(line, EL_HIST, history, past.get());
-    el_set(
+    editline().el_set(line, EL_CLIENTDATA, this);
+    editline().el_set(line, EL_EDITOR, "emacs");
+    editline().el_set(line, EL_SIGNAL, 1);
+    editline().el_set(line, EL_HIST, editline().history, past.get());
+    editline().el_set(
         line, EL_PROMPT, +[](EditLine* from) { return of(from).prompt.data(); });
     // The narrow form of this call leaks copies of its strings.
-    el_wset(
+    editline().el_wset(
         line, EL_ADDFN, L"complete", L"Complete a word",
         +[](EditLine* from, int) { return of(from).finish_word(); });
-    el_set(line, EL_BIND, "^I", "complete", nullptr);
-    el_set(line, EL_BIND, "^R", "em-inc-search-prev", nullptr);
-    el_set(line, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
-    el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
-    el_source(line, nullptr);
+    editline().el_set(line, EL_BIND, "^I", "complete", nullptr);
+    editline().el_set(line, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    editline().el_set(line, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+    editline().el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
+    editline().el_source(line, nullptr);
   }
 
   static Editing& of(EditLine* line) {
     void* data = nullptr;
-    el_get(line, EL_CLIENTDATA, &data);
+    editline().el_get(line, EL_CLIENTDATA, &data);
     return *static_cast<Editing*>(data);
   }
 
   unsigned char finish_word() {
-    const auto* line = el_line(editor.get());
+    const auto* line = editline().el_line(editor.get());
     const std::string before(line->buffer, line->cursor);
     // Pasted text may be indented with tabs.
     if (before.find_first_not_of(' ') == std::string::npos)
-      return el_insertstr(editor.get(), "  ") == 0 ? CC_REFRESH : CC_ERROR;
+      return editline().el_insertstr(editor.get(), "  ") == 0 ? CC_REFRESH : CC_ERROR;
     const auto [length, words] = complete(before);
     if (words.empty()) return CC_REFRESH_BEEP;
     std::size_t shared = std::ranges::mismatch(words.front(), words.back()).in1 - words.front().begin();
     while (shared > 0 && continues_character(words.front()[shared])) --shared;
     if (shared > length)
-      return el_insertstr(editor.get(), words.front().substr(length, shared - length).c_str()) == 0
+      return editline().el_insertstr(editor.get(), words.front().substr(length, shared - length).c_str()) == 0
                  ? CC_REFRESH
                  : CC_ERROR;
     if (words.size() == 1) return CC_NORM;
@@ -89,8 +111,9 @@ struct LineEditor::Editing {
   std::string prompt;
   std::string path = history_path();
   HistEvent event{};
-  std::unique_ptr<History, void (*)(History*)> past{history_init(), history_end};
-  std::unique_ptr<EditLine, void (*)(EditLine*)> editor{el_init("qpnc", stdin, stdout, stderr), el_end};
+  std::unique_ptr<History, void (*)(History*)> past{editline().history_init(), editline().history_end};
+  std::unique_ptr<EditLine, void (*)(EditLine*)> editor{editline().el_init("qpnc", stdin, stdout, stderr),
+                                                        editline().el_end};
 };
 
 LineEditor::LineEditor(Complete complete) {
@@ -107,7 +130,7 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
   if (terminal_) {
     terminal_->prompt = std::move(prompt);
     int count = 0;
-    if (const char* typed = el_gets(terminal_->editor.get(), &count)) line = typed;
+    if (const char* typed = editline().el_gets(terminal_->editor.get(), &count)) line = typed;
     if (line.empty()) std::fputs("\n", stdout);
     std::fflush(stdout);
   } else {
@@ -119,8 +142,8 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
   if (line.empty()) return std::nullopt;
   line.erase(line.find_last_not_of("\r\n") + 1);
   if (terminal_ && !line.empty()) {
-    history(terminal_->past.get(), &terminal_->event, H_ENTER, line.c_str());
-    history(terminal_->past.get(), &terminal_->event, H_SAVE, terminal_->path.c_str());
+    editline().history(terminal_->past.get(), &terminal_->event, H_ENTER, line.c_str());
+    editline().history(terminal_->past.get(), &terminal_->event, H_SAVE, terminal_->path.c_str());
   }
   return line;
 }

@@ -4,13 +4,12 @@
 
 #include "query/optimize/descent.hpp"
 
-#include <nlopt.h>
-
 #include <exception>
 #include <memory>
 #include <numeric>
 #include <utility>
 
+#include "query/optimize/nlopt.hpp"
 #include "query/optimize/nonsmooth.hpp"
 #include "query/optimize/walls.hpp"
 
@@ -236,8 +235,8 @@ class Descent {
 
   void optimize(nlopt_algorithm algorithm) {
     const std::size_t count = point_.size();
-    const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> optimizer(nlopt_create(algorithm, count),
-                                                                      nlopt_destroy);
+    const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> optimizer(nlopt().nlopt_create(algorithm, count),
+                                                                      nlopt().nlopt_destroy);
     if (!optimizer) throw std::bad_alloc();
     optimizer_ = optimizer.get();
     origin_ = point_;
@@ -249,20 +248,20 @@ class Descent {
       lows[i] = move_to(i, bounds_[i].low);
       highs[i] = move_to(i, bounds_[i].high);
     }
-    nlopt_set_min_objective(optimizer_, callback, this);
-    nlopt_set_lower_bounds(optimizer_, lows.data());
-    nlopt_set_upper_bounds(optimizer_, highs.data());
+    nlopt().nlopt_set_min_objective(optimizer_, callback, this);
+    nlopt().nlopt_set_lower_bounds(optimizer_, lows.data());
+    nlopt().nlopt_set_upper_bounds(optimizer_, highs.data());
     if (algorithm == NLOPT_LD_LBFGS) {
       // Remembering a step costs four passes over the point at each later one.
-      nlopt_set_vector_storage(optimizer_, std::clamp<std::size_t>(2000 / count, 10, 40));
+      nlopt().nlopt_set_vector_storage(optimizer_, std::clamp<std::size_t>(2000 / count, 10, 40));
       patience_ = 12;
     } else {
-      nlopt_set_initial_step1(optimizer_, 1);
-      nlopt_set_xtol_abs1(optimizer_, std::max(precision_.relative, 1e-14));
+      nlopt().nlopt_set_initial_step1(optimizer_, 1);
+      nlopt().nlopt_set_xtol_abs1(optimizer_, std::max(precision_.relative, 1e-14));
       patience_ = 100 + 30 * count;
     }
     double ignored = 0;
-    nlopt_optimize(optimizer_, moves.data(), &ignored);
+    nlopt().nlopt_optimize(optimizer_, moves.data(), &ignored);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
@@ -277,15 +276,15 @@ class Descent {
     } catch (...) {
       // An exception must not pass through NLopt, which is written in C.
       descent.failure_ = std::current_exception();
-      nlopt_force_stop(descent.optimizer_);
+      nlopt().nlopt_force_stop(descent.optimizer_);
       return 0;
     }
   }
 
   double evaluate(std::span<const double> moves, std::span<double> gradient) {
-    if (!gradient.empty() && is_see_saw_due() && see_saw()) nlopt_force_stop(optimizer_);
+    if (!gradient.empty() && is_see_saw_due() && see_saw()) nlopt().nlopt_force_stop(optimizer_);
     // NLopt ends its line search before it notices a stop.
-    const bool has_stopped = nlopt_get_force_stop(optimizer_) != 0;
+    const bool has_stopped = nlopt().nlopt_get_force_stop(optimizer_) != 0;
     for (std::size_t i = 0; i < moves.size(); ++i) {
       const auto& bounds = bounds_[i];
       trial_[i] = i >= problem_.plain_count            ? origin_[i] + moves[i] * radius_ * bounds.scale
@@ -300,7 +299,7 @@ class Descent {
     // So far from its origin, the units of a round no longer fit.
     constexpr double far = 1e4;
     if (value == value_ && std::ranges::any_of(moves, [](double move) { return std::abs(move) > far; }))
-      nlopt_force_stop(optimizer_);
+      nlopt().nlopt_force_stop(optimizer_);
     if (!value) {
       std::ranges::fill(gradient, 0);
       return 2 * worst_ - (value_ - base_) / unit_ + 1;
@@ -318,7 +317,7 @@ class Descent {
     // A line search that keeps meeting errors only creeps, until the wall that it meets has been found.
     constexpr std::size_t most_errors = 12;
     if (!value && merit_.gradient && problem_.plain_count <= few_coordinates && ++errors_ > most_errors)
-      nlopt_force_stop(optimizer_);
+      nlopt().nlopt_force_stop(optimizer_);
     if (value && *value < value_) {
       value_ = *value;
       point_ = trial_;
@@ -329,7 +328,7 @@ class Descent {
     }
     has_stalled_ = ++since_mark_ > patience_;
     evaluations_left_ -= evaluations_left_ > 0 ? 1 : 0;
-    if (has_stalled_ || evaluations_left_ == 0 || has_run_away()) nlopt_force_stop(optimizer_);
+    if (has_stalled_ || evaluations_left_ == 0 || has_run_away()) nlopt().nlopt_force_stop(optimizer_);
   }
 
   const Problem& problem_;

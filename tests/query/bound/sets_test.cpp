@@ -5,12 +5,12 @@
 #include <numeric>
 #include <random>
 
+#include "base/lazy_library.hpp"
 #include "query/bound/bound.hpp"
 #include "query/bound/sets/collins_gisin.hpp"
 #include "query/bound/sets/sets.hpp"
 #include "query/bound/sets/strategies.hpp"
 #include "query/bound/sets/visibility.hpp"
-#include "query/bound/solvers/library.hpp"
 
 namespace qpn::bound {
 namespace {
@@ -124,7 +124,7 @@ TEST_CASE("text rounds a bound up") {
 }
 
 TEST_CASE("a solver that is missing, fails or would be swamped is reported") {
-  CHECK_THROWS_WITH_AS(SolverLibrary("libmissing.so"), doctest::Contains("cannot load a solver"), Error);
+  CHECK_THROWS_WITH_AS(LazyLibrary("libmissing.so"), doctest::Contains("cannot load a library"), Error);
   const Scenario bell{{{2, 2}, {2, 2}}, true};
   CHECK_THROWS_WITH_AS(maximize({bell, {0, {{0, std::nan("")}}}}, {NetSet::Kind::classical}),
                        doctest::Contains("the solver failed"), Error);

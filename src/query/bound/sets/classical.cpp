@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/linear/matrix.hpp"
+#include "query/bound/progress.hpp"
 #include "query/bound/sets/sets.hpp"
 #include "query/bound/sets/strategies.hpp"
-#include "query/bound/solvers/library.hpp"
 
 namespace qpn::bound {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/interrupt.hpp"
-#include "query/bound/solvers/library.hpp"
+#include "query/bound/progress.hpp"
 
 namespace qpn::bound {
 namespace {

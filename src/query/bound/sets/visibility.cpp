@@ -10,10 +10,10 @@
 #include <set>
 
 #include "base/diagnostic.hpp"
+#include "query/bound/progress.hpp"
 #include "query/bound/sets/collins_gisin.hpp"
 #include "query/bound/sets/sets.hpp"
 #include "query/bound/sets/strategies.hpp"
-#include "query/bound/solvers/library.hpp"
 
 namespace qpn::bound {
 namespace {

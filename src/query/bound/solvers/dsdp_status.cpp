@@ -20,7 +20,7 @@ struct DualOperations {
 
 /// One kind of dense matrix. All matrices of a kind share their operations, which a small pair leads us to.
 struct DenseKind {
-  DenseKind(const SolverLibrary& library, const char* maker) {
+  DenseKind(const LazyLibrary& library, const char* maker) {
     using Make = int (*)(int, DualOperations**, void**, DualOperations**, void**);
     const int status =
         reinterpret_cast<Make>(library.symbol(maker))(2, &operations[0], &pair[0], &operations[1], &pair[1]);
@@ -46,7 +46,7 @@ struct DenseKind {
 }
 
 template <std::size_t which>
-void guard_kind(const SolverLibrary& library, const char* maker) {
+void guard_kind(const LazyLibrary& library, const char* maker) {
   static const DenseKind kind(library, maker);
   for (auto* operations : kind.operations) {
     operations->invert = [](void* matrix) {
@@ -58,7 +58,7 @@ void guard_kind(const SolverLibrary& library, const char* maker) {
 
 }  // namespace
 
-void guard_inversions(const SolverLibrary& library) {
+void guard_inversions(const LazyLibrary& library) {
   guard_kind<0>(library, "DSDPLAPACKSUDualMatCreate2P");
   guard_kind<1>(library, "DSDPLAPACKPUDualMatCreate2");
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "query/bound/solvers/library.hpp"
+#include "base/lazy_library.hpp"
 
 namespace qpn::bound {
 
@@ -8,6 +8,6 @@ namespace qpn::bound {
 /// routines that invert a matrix leave the rest as the stack had it, take that for a failure, and perturb the
 /// matrix. That costs X three digits. This makes them start on a cleared stack, and changes nothing in other
 /// builds. Call it after each `DSDPSetup`, which restores the routines.
-void guard_inversions(const SolverLibrary& library);
+void guard_inversions(const LazyLibrary& library);
 
 }  // namespace qpn::bound

@@ -7,28 +7,28 @@
 #include <mutex>
 
 #include "base/interrupt.hpp"
-#include "query/bound/solvers/library.hpp"
+#include "base/lazy_library.hpp"
 
 namespace qpn::bound {
 namespace {
 
 struct Clp {
-  SolverLibrary library{QPN_CLP_LIBRARY};
-  QPN_SOLVER_FUNCTION(Clp_newModel);
-  QPN_SOLVER_FUNCTION(Clp_deleteModel);
-  QPN_SOLVER_FUNCTION(Clp_setLogLevel);
-  QPN_SOLVER_FUNCTION(Clp_scaling);
-  QPN_SOLVER_FUNCTION(Clp_setPrimalTolerance);
-  QPN_SOLVER_FUNCTION(Clp_setDualTolerance);
-  QPN_SOLVER_FUNCTION(Clp_setMaximumIterations);
-  QPN_SOLVER_FUNCTION(Clp_loadProblem);
-  QPN_SOLVER_FUNCTION(Clp_addColumns);
-  QPN_SOLVER_FUNCTION(Clp_chgObjCoefficients);
-  QPN_SOLVER_FUNCTION(Clp_primal);
-  QPN_SOLVER_FUNCTION(Clp_status);
-  QPN_SOLVER_FUNCTION(Clp_getColSolution);
-  QPN_SOLVER_FUNCTION(Clp_getRowPrice);
-  QPN_SOLVER_FUNCTION(Clp_getObjValue);
+  LazyLibrary library{QPN_CLP_LIBRARY};
+  QPN_LAZY_FUNCTION(Clp_newModel);
+  QPN_LAZY_FUNCTION(Clp_deleteModel);
+  QPN_LAZY_FUNCTION(Clp_setLogLevel);
+  QPN_LAZY_FUNCTION(Clp_scaling);
+  QPN_LAZY_FUNCTION(Clp_setPrimalTolerance);
+  QPN_LAZY_FUNCTION(Clp_setDualTolerance);
+  QPN_LAZY_FUNCTION(Clp_setMaximumIterations);
+  QPN_LAZY_FUNCTION(Clp_loadProblem);
+  QPN_LAZY_FUNCTION(Clp_addColumns);
+  QPN_LAZY_FUNCTION(Clp_chgObjCoefficients);
+  QPN_LAZY_FUNCTION(Clp_primal);
+  QPN_LAZY_FUNCTION(Clp_status);
+  QPN_LAZY_FUNCTION(Clp_getColSolution);
+  QPN_LAZY_FUNCTION(Clp_getRowPrice);
+  QPN_LAZY_FUNCTION(Clp_getObjValue);
 };
 
 const Clp& clp() {

@@ -12,35 +12,36 @@
 #include <tuple>
 
 #include "base/interrupt.hpp"
+#include "base/lazy_library.hpp"
+#include "query/bound/progress.hpp"
 #include "query/bound/solvers/dsdp_status.hpp"
-#include "query/bound/solvers/library.hpp"
 
 namespace qpn::bound {
 namespace {
 
 struct Dsdp {
-  SolverLibrary library{QPN_DSDP_LIBRARY};
-  QPN_SOLVER_FUNCTION(DSDPCreate);
-  QPN_SOLVER_FUNCTION(DSDPDestroy);
-  QPN_SOLVER_FUNCTION(DSDPCreateSDPCone);
-  QPN_SOLVER_FUNCTION(SDPConeSetBlockSize);
-  QPN_SOLVER_FUNCTION(SDPConeSetASparseVecMat);
-  QPN_SOLVER_FUNCTION(SDPConeSetXArray);
-  QPN_SOLVER_FUNCTION(DSDPCreateLPCone);
-  QPN_SOLVER_FUNCTION(LPConeSetData);
-  QPN_SOLVER_FUNCTION(LPConeGetXArray);
-  QPN_SOLVER_FUNCTION(DSDPSetDualObjective);
-  QPN_SOLVER_FUNCTION(DSDPSetGapTolerance);
-  QPN_SOLVER_FUNCTION(DSDPSetPotentialParameter);
-  QPN_SOLVER_FUNCTION(DSDPSetR0);
-  QPN_SOLVER_FUNCTION(DSDPSetZBar);
-  QPN_SOLVER_FUNCTION(DSDPSetMonitor);
-  QPN_SOLVER_FUNCTION(DSDPGetDualityGap);
-  QPN_SOLVER_FUNCTION(DSDPSetConvergenceFlag);
-  QPN_SOLVER_FUNCTION(DSDPSetup);
-  QPN_SOLVER_FUNCTION(DSDPSolve);
-  QPN_SOLVER_FUNCTION(DSDPComputeX);
-  QPN_SOLVER_FUNCTION(DSDPGetY);
+  LazyLibrary library{QPN_DSDP_LIBRARY};
+  QPN_LAZY_FUNCTION(DSDPCreate);
+  QPN_LAZY_FUNCTION(DSDPDestroy);
+  QPN_LAZY_FUNCTION(DSDPCreateSDPCone);
+  QPN_LAZY_FUNCTION(SDPConeSetBlockSize);
+  QPN_LAZY_FUNCTION(SDPConeSetASparseVecMat);
+  QPN_LAZY_FUNCTION(SDPConeSetXArray);
+  QPN_LAZY_FUNCTION(DSDPCreateLPCone);
+  QPN_LAZY_FUNCTION(LPConeSetData);
+  QPN_LAZY_FUNCTION(LPConeGetXArray);
+  QPN_LAZY_FUNCTION(DSDPSetDualObjective);
+  QPN_LAZY_FUNCTION(DSDPSetGapTolerance);
+  QPN_LAZY_FUNCTION(DSDPSetPotentialParameter);
+  QPN_LAZY_FUNCTION(DSDPSetR0);
+  QPN_LAZY_FUNCTION(DSDPSetZBar);
+  QPN_LAZY_FUNCTION(DSDPSetMonitor);
+  QPN_LAZY_FUNCTION(DSDPGetDualityGap);
+  QPN_LAZY_FUNCTION(DSDPSetConvergenceFlag);
+  QPN_LAZY_FUNCTION(DSDPSetup);
+  QPN_LAZY_FUNCTION(DSDPSolve);
+  QPN_LAZY_FUNCTION(DSDPComputeX);
+  QPN_LAZY_FUNCTION(DSDPGetY);
 };
 
 const Dsdp& dsdp() {

@@ -1,4 +1,4 @@
-#include "query/bound/solvers/library.hpp"
+#include "base/lazy_library.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -6,11 +6,9 @@
 
 #include <algorithm>
 
-#include "base/context.hpp"
 #include "base/diagnostic.hpp"
-#include "base/interrupt.hpp"
 
-namespace qpn::bound {
+namespace qpn {
 namespace {
 
 /// As it is loaded, OpenBLAS starts a spinning thread for each core that this thread may use. So that is one
@@ -32,19 +30,14 @@ void* load_on_one_core(const char* path) {
 
 }  // namespace
 
-SolverLibrary::SolverLibrary(const char* path) : handle_(load_on_one_core(path)) {
-  if (handle_ == nullptr) throw Error(Code::import, fmt::format("cannot load a solver: {}", dlerror()));
+LazyLibrary::LazyLibrary(const char* path) : handle_(load_on_one_core(path)) {
+  if (handle_ == nullptr) throw Error(Code::import, fmt::format("cannot load a library: {}", dlerror()));
 }
 
-void* SolverLibrary::symbol(const char* name) const {
+void* LazyLibrary::symbol(const char* name) const {
   void* address = dlsym(handle_, name);
-  invariant(address != nullptr, "a solver's library has the functions of its header");
+  invariant(address != nullptr, "a library has the functions of its header");
   return address;
 }
 
-void report_progress(double share) {
-  if (const auto& progress = current_context().progress) call_back(progress, std::clamp(share, 0.0, 1.0));
-  check_interrupt();
-}
-
-}  // namespace qpn::bound
+}  // namespace qpn
