@@ -341,13 +341,15 @@ bool Tape::loses_digits() const {
       continue;
     const double a = std::abs(values_[at.a].real()), b = std::abs(values_[at.b].real()),
                  result = std::abs(values_[at.result].real());
-    if (op != Op::power && result != 0 && result + std::abs(values_[at.result].imag()) < slight * a &&
+    // A function of a large number may well be far below it.
+    const double remnant = slight * (op == Op::elementary ? std::min(a, 1.0) : a);
+    if (op != Op::power && result != 0 && result + std::abs(values_[at.result].imag()) < remnant &&
         (op != Op::elementary || at.scalar.function != Elementary::exp))
       return true;
     swallows |= at.scalar.is_arithmetic()
                     ? a != 0 && b != 0 && std::min(a, b) < slight * std::max(a, b)
                     : a != 0 && a != 1 && (std::abs(result - 1) < slight || result == a);
-    cancels |= op == Op::power ? std::abs(a - 1) < slight : result < slight * a;
+    cancels |= op == Op::power ? std::abs(a - 1) < slight : result < remnant;
   }
   return swallows && cancels;
 }

@@ -188,6 +188,12 @@ class TracedFunction::SlopeDigits {
       if (rounded_.empty()) return;
       for (std::size_t k = 0; k < doubts_.size(); ++k)
         moved[k] = std::max(moved[k], std::abs(part_in(rounded_, doubts_[k]) - value_of(doubts_[k])));
+      // One direction is enough for slopes that even the bound leaves three digits, if they barely move.
+      constexpr double ample = 256;
+      const auto is_safe = [&](const Doubt& doubt, double move) {
+        return is_steady(value_of(doubt), doubt.error) && is_precise(value_of(doubt), ample * move);
+      };
+      if (std::ranges::equal(doubts_, moved, is_safe)) break;
     }
     constexpr double margin = 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {

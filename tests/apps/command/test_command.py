@@ -61,6 +61,10 @@ class Options(CommandTest):
         report = self.report(*given, "-q", "derivative(P(c = 1), b)", "-q", "derivative(P(c = 1), inputs)")
         self.assert_near(report["results"], [{"values": [1]}, {"values": [[0.5, 1]]}])
 
+    def test_a_sweep_through_a_function_of_a_large_number_is_prepared_once(self):
+        program = "for k in 0..20 { query flip(sin(1e9 + k)^2) : derivative(P(X = 1), p); }"
+        self.assertEqual(self.qpnc("-", "--explain", input=program).stdout.count("prepared:"), 1)
+
     def test_a_failed_query_stops_only_itself(self):
         report = self.report(BELL, "-q", "P(Z)", "-q", "P(X = 1)", status=1)
         self.assertEqual(len(report["diagnostics"]), 1)
