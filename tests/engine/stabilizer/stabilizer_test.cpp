@@ -250,10 +250,16 @@ TEST_CASE("a sweep in 256 bits keeps what an almost certain event lacks of 1") {
 }
 
 TEST_CASE("the marginals and samples of many rounds are those of each bit by itself") {
-  Rivals code(
-      "c.stim",
+  std::string text =
       "X 0\nH 3\nREPEAT 120 {\nCX 0 1 2 1 3 4\nDEPOLARIZE2(0.002) 0 1\nPAULI_CHANNEL_1(0.001, 0.002, 0) 2\n"
-      "X_ERROR(0.999) 0\nMR(0.003) 1 4\nCX rec[-2] 5\nM 5\nDETECTOR rec[-1] rec[-3]\n}");
+      "X_ERROR(0.999) 0\nMR(0.003) 1 4\nCX rec[-2] 5\nM 5\n";
+  SUBCASE("with detectors in each round") { text += "DETECTOR rec[-1] rec[-3]\n}"; }
+  SUBCASE("with all detectors at the end") {
+    text += "}\n";
+    for (int back = 360; back > 0; back -= 3)
+      text += fmt::format("DETECTOR rec[-{}] rec[-{}]\n", back, back - 2);
+  }
+  Rivals code("c.stim", text);
   const auto& net = code.net->qbn();
   const auto all = code.own.marginals(net, {}, names(0, 480));
   for (std::size_t bit = 0; bit < 480; bit += 17)

@@ -18,6 +18,7 @@ class StabilizerPart::BackwardPass {
     numbers_.reserve(part.wires_.size());
     for (const auto& wire : part.model_->wires) numbers_.push_back(wire.quantum ? none : count++);
     readers_.resize(count);
+    is_awake_.resize(count);
   }
 
   /// These make a bit of the network include a classical wire, or a Pauli at the end of the circuit.
@@ -61,22 +62,31 @@ class StabilizerPart::BackwardPass {
   /// Bundles are made after so many steps for each set, which is a few rounds of a surface code.
   static constexpr std::size_t steps_per_set = 32;
 
-  Flips& readers(Wire wire) { return readers_[numbers_[wire]]; }
+  /// Wakes the wire's set, which the next bundles then take in.
+  Flips& readers(Wire wire) {
+    const std::uint32_t number = numbers_[wire];
+    if (!is_awake_[number]) {
+      is_awake_[number] = true;
+      awake_.push_back(number);
+      bundler_.unpin(readers_[number]);
+    }
+    return readers_[number];
+  }
 
   /// Gives the number of steps until it is worth doing again.
   std::size_t bundle() {
-    std::erase_if(reached_, [&](Wire wire) { return readers(wire).empty(); });
-    std::ranges::sort(reached_);
-    reached_.erase(std::unique(reached_.begin(), reached_.end()), reached_.end());
     std::vector<Flips*> sets;
     for (std::size_t place = 0; place < x_.size(); ++place) sets.insert(sets.end(), {&x_[place], &z_[place]});
-    for (const auto wire : reached_) sets.push_back(&readers(wire));
-    return steps_per_set * sets.size() + bundler_.bundle(sets, writer_.network);
-  }
-
-  void read(Wire wire, const Flips& flips) {
-    readers(wire) ^= flips;
-    reached_.push_back(wire);
+    for (const auto number : awake_)
+      if (!readers_[number].empty()) sets.push_back(&readers_[number]);
+    bundler_.bundle(sets, writer_.network);
+    for (const auto number : std::exchange(awake_, {})) {
+      is_awake_[number] = false;
+      bundler_.pin(readers_[number]);
+    }
+    std::size_t steps = steps_per_set * 2 * x_.size();
+    for (const Flips* const set : std::span(sets).first(2 * x_.size())) steps += set->words().size();
+    return steps;
   }
 
   void coins(const Group& group) {
@@ -102,7 +112,7 @@ class StabilizerPart::BackwardPass {
       else if (!box.outcomes.empty())
         writer_.add_choice({&generator, 1}, box.outcomes);
       for (auto mask = box.parities[k].inputs; mask != 0; mask &= mask - 1)
-        read(ports.classical_in[std::countr_zero(mask)], flips);
+        readers(ports.classical_in[std::countr_zero(mask)]) ^= flips;
     }
   }
 
@@ -143,8 +153,8 @@ class StabilizerPart::BackwardPass {
     const auto flipped = symptoms();
     if (std::ranges::all_of(flipped, &Flips::empty)) return;
     for (std::size_t k = 0; k < box.controlled.size(); ++k)
-      read(ports.classical_in[k],
-           sum_of(flipped, box.controlled[k].x | box.controlled[k].z << places_.size()));
+      readers(ports.classical_in[k]) ^=
+          sum_of(flipped, box.controlled[k].x | box.controlled[k].z << places_.size());
     pull_back(box.gate, places_);
     if (box.kind == Box::Kind::state)
       for (const auto place : places_) start(place);
@@ -197,9 +207,10 @@ class StabilizerPart::BackwardPass {
   std::vector<Flips> z_;
   NetworkWriter writer_;
   Bundler bundler_;
-  /// The wires that a step has read, less some whose producers have been passed. Any other has only the bits
-  /// that watch it, which are in no other set.
-  std::vector<Wire> reached_;
+  /// The sets of wires that have been used since the last bundles. The others are pinned, since a circuit may
+  /// compute all its parities at its end.
+  std::vector<std::uint32_t> awake_;
+  std::vector<bool> is_awake_;
   std::vector<std::uint32_t> places_;
   std::array<Flips, 2 * clifford::widest_box> scratch_;
   std::array<const Flips*, 2 * clifford::widest_box> symptoms_{};

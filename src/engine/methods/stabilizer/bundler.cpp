@@ -7,13 +7,23 @@
 
 namespace qpn::engine::stabilizer {
 
-std::size_t Bundler::bundle(std::span<Flips* const> sets, ParityNetwork& network) {
+void Bundler::pin(const Flips& set) {
+  set.for_each([&](std::uint32_t bit) { ++pins_[bit]; });
+}
+
+void Bundler::unpin(const Flips& set) {
+  set.for_each([&](std::uint32_t bit) { --pins_[bit]; });
+}
+
+void Bundler::bundle(std::span<Flips* const> sets, ParityNetwork& network) {
   keys_.resize(network.bits);
+  pins_.resize(network.bits);
   std::vector<std::uint32_t> bits;
   for (std::uint64_t count = 1; const Flips* const set : sets) {
     const Flips::Key key{scrambled(count), scrambled(count + 1)};
     count += 2;
     set->for_each([&](std::uint32_t bit) {
+      if (pins_[bit] > 0) return;
       if (keys_[bit] == Flips::Key()) bits.push_back(bit);
       keys_[bit] = keys_[bit] ^ key;
     });
@@ -33,15 +43,13 @@ std::size_t Bundler::bundle(std::span<Flips* const> sets, ParityNetwork& network
     }
     first = end;
   }
-  std::size_t members = 0;
+  pins_.resize(network.bits);
   for (Flips* const set : sets) {
     Flips(*set).for_each([&](std::uint32_t bit) {
       if (keys_[bit].low != 0) *set ^= network.bundles[keys_[bit].low - 1];
     });
-    set->for_each([&](std::uint32_t) { ++members; });
   }
   for (const auto bit : bits) keys_[bit] = {};
-  return members;
 }
 
 }  // namespace qpn::engine::stabilizer
