@@ -28,6 +28,8 @@ constexpr std::uint8_t enough_points = 2;
 
 /// What it takes to set up a contraction in 256 bits.
 constexpr double least_replay_seconds = 1e-3;
+/// A look takes three replays, and most need a second variant.
+constexpr double replays_per_look = 6;
 constexpr double seconds_for_steady_slopes = 0.1;
 
 Error slope_is_lost() {
@@ -78,6 +80,9 @@ class TracedFunction::SlopeDigits {
           !looks_zero || std::ranges::any_of(own, [](const Doubt* doubt) { return doubt->is_large; });
     }
     for (auto& [parts, group] : zeros) groups.push_back(std::move(group));
+    // Time that cannot serve them all would fill only a few of many gaps.
+    if (seconds_left_ && static_cast<double>(groups.size()) * seconds_per_look() > *seconds_left_)
+      seconds_left_ = 0;
     const double for_zeros = has_faint_input() ? needed_seconds : function_.tape().seconds_for_zeros();
     for (const Group& group : groups)
       look_into(group, (group.is_needed ? needed_seconds : for_zeros) / static_cast<double>(groups.size()),
@@ -225,15 +230,17 @@ class TracedFunction::SlopeDigits {
     return parts;
   }
 
+  [[nodiscard]] double seconds_per_replay() const { return function_.tape().cost() * 1e-9 * big_slowdown; }
+  [[nodiscard]] double seconds_per_look() const {
+    return replays_per_look * std::max(seconds_per_replay(), least_replay_seconds);
+  }
+
   void look_into(const Group& group, double seconds, bool is_needed) {
-    // A look takes three replays, and most need a second variant.
-    constexpr double replays = 6;
-    const double each = function_.tape().cost() * 1e-9 * big_slowdown;
-    if (seconds_left_) seconds = *seconds_left_ -= replays * std::max(each, least_replay_seconds);
-    const bool is_affordable = each < seconds;
+    if (seconds_left_) seconds = *seconds_left_ -= seconds_per_look();
+    const bool is_affordable = seconds_per_replay() < seconds;
     const double side = is_affordable ? function_.open_side(group.inputs) : 0;
     if (is_affordable && side == 0 && group.inputs.size() > 1) return split(group, seconds, is_needed);
-    auto first = side != 0 ? along(group, side, 0, seconds / replays) : std::nullopt;
+    auto first = side != 0 ? along(group, side, 0, seconds / replays_per_look) : std::nullopt;
     if (!first) return give_up(group, is_needed);
     const Settled settled = qpn::settle([&](unsigned variant) {
       auto found = variant == 0 ? std::move(first) : along(group, side, variant, needed_seconds);
