@@ -22,7 +22,7 @@ same() {
   "$mpiexec" -n 2 "$shared" "$@" >"$scratch/two" 2>"$scratch/two-errors" || two=$?
   [[ $one == "$expected" && $two == "$expected" ]] || fail "statuses $one and $two for $*"
   diff "$scratch/one" "$scratch/two" || fail "outputs differ for $*"
-  diff <(grep '^[a-z]*\[' "$scratch/one-errors") <(grep '^[a-z]*\[' "$scratch/two-errors") || fail "errors differ for $*"
+  diff <(grep '^[a-z]\+\[' "$scratch/one-errors") <(grep '^[a-z]\+\[' "$scratch/two-errors") || fail "errors differ for $*"
 }
 
 "$alone" lattice.qpn --memory 3K --explain >"$scratch/one"
