@@ -10,7 +10,7 @@ import struct
 import sys
 from pathlib import Path
 
-from libraries import libraries_of, output_of, lazy_libraries_of, write_licences
+from libraries import lazy_libraries_of, libraries_of, output_of, write_licences
 
 
 def keep_symbols_private(library: Path) -> None:
