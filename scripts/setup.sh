@@ -93,8 +93,9 @@ use_toolchain() {
   export PATH=$toolchain/bin:$PATH CXX=$toolchain/bin/g++
   if [[ ${QPN_CLANG:-OFF} == ON ]]; then
     [[ $toolchain == /usr ]] || fail "QPN_CLANG=ON needs QPN_ROUTE=debian."
-    debian_install clang libclang-rt-14-dev
-    export CXX=/usr/bin/clang++
+    debian_install clang libclang-rt-14-dev lld
+    # The system's linker takes five times as long over each sanitized program.
+    export CXX=/usr/bin/clang++ LDFLAGS=-fuse-ld=lld
   fi
 }
 
