@@ -118,7 +118,8 @@ def growth(folder: Path) -> Iterator[str]:
         seconds = []
         for rounds in (10, 100, 1000):
             circuit, path = surface_code(folder, 5, rounds, 0.001)
-            seconds.append(best_run([path, "-q", query.format(circuit.num_detectors), "--format", form]).seconds)
+            arguments = [path, "-q", query.format(circuit.num_detectors), "--format", form, "-o", os.devnull]
+            seconds.append(best_run(arguments).seconds)
         yield f"{name} for 10, 100 and 1000 rounds of distance 5: " + ", ".join(f"{each:.3f} s" for each in seconds)
 
 
