@@ -43,6 +43,7 @@ std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::build(double budget) {
   if (conversion_work(model_) + std::min(profile.real_setup, profile.amplitude_setup) > budget)
     return std::nullopt;
   if (model_.contradictory) return SimplifiedNetwork<BigFloat>();
+  tables_.match_complements(model_);
 
   SimplifiedNetwork<BigFloat> real;
   double best = never;

@@ -1,6 +1,7 @@
 #include "engine/precision/big_tables.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/interrupt.hpp"
 #include "base/linear/big_matrix.hpp"
@@ -85,6 +86,18 @@ void orthonormalize(std::span<BigComplex> matrix, std::size_t columns) {
 
 }  // namespace
 
+void BigTables::match_complements(const Model& model) {
+  // A smaller number comes back whole, by the tail of its complement.
+  constexpr double least = 0x1p-20;
+  std::unordered_set<const Table*> seen;
+  for (const Model::Step& step : model.steps) {
+    const auto* probabilities = std::get_if<Probabilities>(&(*step.table)->entries);
+    if (probabilities == nullptr || !seen.insert(step.table->get()).second) continue;
+    for (const double p : probabilities->values)
+      if (const double back = 1 - (1 - p); back != p && p >= least) originals_.emplace(back, p);
+  }
+}
+
 std::span<const BigComplex> BigTables::given(const Table& table) const {
   if (widening_.entries == nullptr || !widening_.entries->contains(&table)) return {};
   return widening_.entries->at(&table);
@@ -124,8 +137,12 @@ const BigFloat* BigTables::real(const TablePtr& table) {
   const Shape& shape = table->shape;
   if (const auto* probabilities = std::get_if<Probabilities>(&table->entries)) {
     for (const BigComplex& probability : given(*table)) kept.push_back(probability.real());
-    for (const double probability : std::span(probabilities->values).subspan(kept.size()))
-      kept.push_back(varied(probability, table->is_exact ? 0 : widening_.variant));
+    for (const double probability : std::span(probabilities->values).subspan(kept.size())) {
+      const auto original = originals_.find(probability);
+      kept.push_back(table->is_exact ? probability
+                                     : varied(original != originals_.end() ? original->second : probability,
+                                              widening_.variant));
+    }
     const bool is_likelihood = shape.classical_out.empty();
     for (std::size_t start = 0; start < kept.size() && !is_likelihood; start += shape.outcomes()) {
       const auto row = std::span(kept).subspan(start, shape.outcomes());

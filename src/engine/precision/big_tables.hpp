@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/conversions.hpp"
+#include "engine/model.hpp"
 #include "engine/precision/errors.hpp"
 
 namespace qpn::engine {
@@ -15,6 +16,10 @@ class BigTables {
   /// In any variant but 0, each entry that may have been rounded is first moved by a few times that rounding.
   BigTables(Conversions& conversions, const Widening& widening)
       : conversions_(conversions), widening_(widening) {}
+
+  /// `flip(1 - p)` has 1 - (1 - p), whose last bits are not those of p. Where a model has both, this makes
+  /// them one number, so that a symmetric channel is symmetric.
+  void match_complements(const Model& model);
 
   const BigFloat* real(const TablePtr& table);
   const StackedKraus<BigComplex>& amplitudes(const TablePtr& table);
@@ -31,6 +36,8 @@ class BigTables {
 
   Conversions& conversions_;
   Widening widening_;
+  /// Each p, under 1 - (1 - p).
+  std::unordered_map<double, double> originals_;
   std::unordered_map<const Table*, std::vector<BigFloat>> real_;
   std::unordered_map<const Table*, StackedKraus<BigComplex>> amplitudes_;
 };
