@@ -19,6 +19,8 @@ struct EngineCaches {
   tensor::Contractor contractor{settings};
   Conversions conversions;
   Method method = Method::cheapest;
+  /// The most for a contraction in 256 bits whose answer lacks digits in doubles.
+  double seconds_to_refine = needed_seconds;
   std::shared_ptr<stabilizer::StabilizerCaches> stabilizer;
 
   void explain(const std::string& line) const {

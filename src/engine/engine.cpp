@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/scoped_value.hpp"
 #include "engine/choice.hpp"
 #include "engine/gram.hpp"
@@ -42,6 +44,15 @@ std::vector<std::uint32_t> unpacked(BitSampler& sampler, std::size_t count, std:
 }
 
 }  // namespace
+
+Question Question::without_evidence(const Qbn& net) const {
+  Question free = *this;
+  std::erase_if(free.observed, [&](const Observation& observation) {
+    return std::ranges::count(intervened, observation.name) == 0 &&
+           std::ranges::count(net.inputs, observation.name) == 0;
+  });
+  return free;
+}
 
 struct Engine::State {
   engine::EngineCaches caches;
@@ -128,7 +139,50 @@ Estimate Engine::estimate_joint(const Qbn& net, const Question& question, std::s
 std::optional<std::vector<BigFloat>> Engine::big_joint(const Qbn& net, const Question& question,
                                                        std::span<const NameId> open,
                                                        const Widening& widening) {
-  return state_->big(state_->prune(net, question, open), Readout::Kind::table, widening);
+  const auto within = [&](double seconds) {
+    return state_->big(state_->prune(net, question, open), Readout::Kind::table,
+                       {widening.variant, seconds, widening.entries});
+  };
+  const double brief = brief_seconds(net.nodes.size());
+  if (widening.seconds > brief && (widening.entries == nullptr || widening.entries->empty())) {
+    if (auto found = within(brief)) return found;
+    if (auto found = certain_joint(net, question, open)) return found;
+  }
+  return within(widening.seconds);
+}
+
+std::optional<std::vector<BigFloat>> Engine::certain_joint(const Qbn& net, const Question& question,
+                                                           std::span<const NameId> open) {
+  if (!question.likelihoods.empty()) return std::nullopt;
+  const std::vector<Weight> weights = estimate_joint(net, question, open).weights;
+  const auto largest = std::max_element(weights.begin(), weights.end());
+  if (*largest < Weight{1 - six_digits} || !is_certain(net, question.without_evidence(net), question, open))
+    return std::nullopt;
+  std::vector<BigFloat> values(weights.size());
+  values[largest - weights.begin()] = 1;
+  return values;
+}
+
+bool Engine::is_certain(const Qbn& net, const Question& whole, const Question& part,
+                        std::span<const NameId> open) {
+  std::set<NameId> names;
+  for (const auto& observation : part.observed) names.insert(observation.name);
+  for (const auto& observation : whole.observed) names.erase(observation.name);
+  names.insert(open.begin(), open.end());
+  if (names.empty()) return true;
+  // A probability that lacks digits is not zero, so there is no need to find them.
+  const ScopedValue hasty(state_->caches.seconds_to_refine, 0.0);
+  const Leniency lenient;
+  try {
+    const Marginals found = marginals(net, whole, std::vector(names.begin(), names.end()));
+    return lenient.shortfall.relative == 0 && !is_zero(found.evidence) &&
+           std::ranges::all_of(found.posteriors, [](const std::vector<Weight>& posterior) {
+             return std::ranges::count_if(posterior, [](Weight share) { return !is_zero(share); }) == 1;
+           });
+  } catch (const Error& error) {
+    if (error.diagnostic.code != Code::limit && error.diagnostic.code != Code::imprecise) throw;
+    return false;
+  }
 }
 
 std::optional<std::vector<BigFloat>> Engine::big_operators(const Qbn& net, const Question& question,
@@ -142,6 +196,10 @@ std::optional<std::vector<ScaledMatrix>> Engine::gram_matrices(const Qbn& net, c
                                                                std::span<const NameId> open,
                                                                std::span<const NameId> quantum) {
   return engine::gram_matrices(state_->prune(net, question, open, {}, quantum), state_->caches);
+}
+
+bool Engine::is_pure(const Qbn& net, const Question& question, std::span<const NameId> quantum) {
+  return engine::is_pure(state_->prune(net, question, {}, {}, quantum), state_->caches);
 }
 
 bool Engine::is_impossible(const Qbn& net, const Question& question, double& seconds) {

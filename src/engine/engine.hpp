@@ -46,6 +46,9 @@ struct Question {
   /// Their producers still run, but all readers see a free input instead.
   std::vector<NameId> intervened;
 
+  /// The same, observing only inputs and intervened names, which is no evidence.
+  [[nodiscard]] Question without_evidence(const Qbn& net) const;
+
   /// Of a name of the net, or a derived one.
   [[nodiscard]] std::uint32_t size_of(const Qbn& net, NameId name) const {
     const std::size_t own = net.names.size();
@@ -138,6 +141,13 @@ class Engine {
                                                          std::span<const NameId> open,
                                                          std::span<const NameId> quantum);
 
+  /// Whether that state is found to be pure, to the rounding of its amplitudes.
+  bool is_pure(const Qbn& net, const Question& question, std::span<const NameId> quantum);
+
+  /// Whether `whole` is found to leave one value to each name that `part` observes besides, and to each of
+  /// `open`. The other values are probabilities of their own, so this sees what 1 - P cannot.
+  bool is_certain(const Qbn& net, const Question& whole, const Question& part,
+                  std::span<const NameId> open = {});
   /// Whether the evidence is found to be impossible within `seconds`, from which the estimated time is taken.
   bool is_impossible(const Qbn& net, const Question& question, double& seconds);
 
@@ -165,6 +175,9 @@ class Engine {
                                                       std::span<const Observable> observables);
 
  private:
+  /// The answer of `big_joint`, if it is a 1 among zeros.
+  std::optional<std::vector<BigFloat>> certain_joint(const Qbn& net, const Question& question,
+                                                     std::span<const NameId> open);
   Weight evidence_for_choice(const Qbn& net, const Question& question, std::span<const NameId> names,
                              std::optional<std::size_t> samples);
 

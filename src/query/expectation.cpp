@@ -54,9 +54,12 @@ class MeanParts {
     return is_whole ? std::optional(std::move(sums)) : std::nullopt;
   }
 
+  [[nodiscard]] std::size_t count() const { return parts_; }
+
   /// A value with the shape of the mean, and the size of its largest cell, once it has been walked.
   Value shape = 0.0;
   double largest = 0;
+  bool has_signed_factors = false;
 
  private:
   /// The components of a value for each position of a name; none for one that cannot occur.
@@ -132,6 +135,7 @@ class MeanParts {
       for (const auto& cell : derived.cells)
         weights.push_back(is_real ? cell.number()->real() : std::abs(*cell.number()));
       size *= std::max(std::ranges::max(weights), -std::ranges::min(weights));
+      has_signed_factors |= std::ranges::min(weights) < 0;
       if (is_real) continue;
       phase = apply(Operator::multiply, phase, lift({factor}, [](auto values) -> Value {
                       const auto number = as_number(values[0]);
@@ -209,11 +213,19 @@ class Expectation {
 
   void add_by_parts(const Value& value, Items& means) {
     MeanParts parts(inquiry_, value);
+    // A mean is that of a rare event if nearly all the weight is on the value 0, rather than on both signs.
+    std::vector<bool> is_rare;
     const auto rough = [&](bool measures) {
       std::vector<Approximation> sums = parts.rough(measures);
       const std::size_t width = sums.size() / evidence_.size();
+      // Parts that a symmetry makes cancel may be parted by a few errors.
+      const bool may_be_parted = measures && parts.count() > 1 && has_weak_noise(inquiry_.subject.qbn());
       for (std::size_t at = 0; at < sums.size(); ++at) {
         const Weight evidence = evidence_[at / width];
+        if (!measures)
+          is_rare.push_back(!parts.has_signed_factors &&
+                            sums[at].terms < tolerance * parts.largest * evidence);
+        sums[at].may_be_rare = is_rare[at] || may_be_parted;
         sums[at].terms = std::max(sums[at].terms, parts.largest * evidence);
         if (is_zero(evidence)) sums[at] = {};
       }

@@ -38,8 +38,13 @@ Weight log_near_one(Subject& subject, const Question& whole, const Question& par
   const auto rough = [&](bool measures) {
     const Estimate all = subject.engine.estimate_joint(net, whole, {}, measures);
     const Estimate own = subject.engine.estimate_joint(net, part, {}, measures);
-    return std::vector<Approximation>{
-        {all.weights[0] - own.weights[0], all.error(0) + own.error(0), evidence}};
+    const Approximation lack{.value = all.weights[0] - own.weights[0],
+                             .error = all.error(0) + own.error(0),
+                             .terms = evidence,
+                             .may_be_rare = true};
+    const bool is_nothing =
+        !measures && !(lack.error < lack.value) && subject.engine.is_certain(net, whole, part);
+    return std::vector{is_nothing ? Approximation() : lack};
   };
   const auto big = [&](unsigned variant, double seconds) -> std::optional<std::vector<BigFloat>> {
     const auto all = subject.engine.big_joint(net, whole, {}, {variant, seconds});
@@ -58,12 +63,9 @@ std::optional<double> log_evidence_of(const Inquiry& inquiry, Weight evidence) {
   if (!question.likelihoods.empty()) return logarithm;
   const double rounding = rounding_after(subject.qbn().nodes.size());
   if (is_precise(logarithm, rounding)) return logarithm;
-  if (question.observed.empty() || (logarithm > -rounding && !subject.has_faint_tables())) return 0;
-  Question free = question;
-  std::erase_if(free.observed, [&](const Question::Observation& observation) {
-    return std::ranges::count(question.intervened, observation.name) == 0 &&
-           !subject.is_input(observation.name);
-  });
+  if (question.observed.empty()) return 0;
+  const Question free = question.without_evidence(subject.qbn());
+  if (free.observed.size() == question.observed.size()) return 0;
   try {
     return to_double(log_near_one(subject, free, question, {1}));
   } catch (const Error& error) {

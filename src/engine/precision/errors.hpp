@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/rounding.hpp"
+#include "engine/precision/rounding.hpp"
 #include "engine/weights.hpp"
 #include "qbn/table.hpp"
 
@@ -74,12 +76,15 @@ inline constexpr double big_slowdown = 50;
 /// The square of this amplitude is a hundred times the rounding of a long circuit.
 inline constexpr double faint_amplitude = 1e-6;
 
-/// The most for one that only looks into a mean or a difference that doubles cannot tell from zero. It is
+/// The most for one that only looks into a mean or a slope that doubles cannot tell from zero. It is
 /// enough for any narrow net, however long, and for most classical ones. Symmetry leaves many zeros in wide
 /// circuits, which must not wait for it.
 inline double seconds_for_zeros(std::size_t steps, bool is_quantum) {
   return (is_quantum ? 0.25 : 10) + 100e-6 * static_cast<double>(steps);
 }
+
+/// A contraction in 256 bits that takes no longer is not worth avoiding.
+inline double brief_seconds(std::size_t steps) { return seconds_for_zeros(steps, true); }
 
 struct Settled {
   /// Exactly zero wherever the rounding of the tables could account for the whole value.
@@ -106,6 +111,13 @@ class Leniency {
   /// Notes the error of a value that will be divided by at least `divisor`. False if none lives.
   static bool excuses(Weight value, Weight error, Weight divisor);
 
+  /// Notes where the terms of an answer could cancel.
+  static void notes(engine::Rounding::Cancelling place) {
+    if (innermost != nullptr) innermost->cancelling = std::max(innermost->cancelling, std::optional(place));
+  }
+
+  /// The worst that was noted.
+  std::optional<engine::Rounding::Cancelling> cancelling;
   struct Shortfall {
     /// The largest error of any number, as a share of itself and as it is. Each is at most 1.
     double relative = 0, absolute = 0;

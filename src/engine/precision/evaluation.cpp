@@ -167,6 +167,9 @@ Evaluation::Attempt Evaluation::attempt(MethodSelector& selector) {
   const Reduction reduction = selector.take();
   auto [values, has_computed_zero] = readout_.read(reduction.simplified, caches_.contractor);
   Attempt result{std::move(values)};
+  constexpr double slight_loss = 16;
+  Leniency::notes(reduction.rounding.loss > slight_loss ? Cancelling::in_probabilities
+                                                        : reduction.rounding.cancelling);
   std::vector<Suspect> suspects =
       suspects_among(result, reduction.rounding, has_computed_zero || reduction.has_computed_zeros);
   if (suspects.empty()) return result;
@@ -253,7 +256,7 @@ Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) 
   if (!best.unsettled.empty() && !model_.is_signed && selector.prefer_amplitudes(big_slowdown))
     best = attempt(selector);
   if (!best.unsettled.empty()) {
-    const auto settled = in_big_numbers(needed_seconds);
+    const auto settled = in_big_numbers(caches_.seconds_to_refine);
     if (settled) {
       best = {as_contraction(settled->values)};
       for (std::size_t k = 0; k < settled->imprecise.size(); ++k)
@@ -270,7 +273,7 @@ Contraction<double> Evaluation::precise(MethodSelector& selector, bool insists) 
       model_, {is_about_common_events(best.values), readout_.side() > 0, best.has_steady_coherence});
   auto settled = seconds * 1e9 > big_slowdown * selector.work() ? in_big_numbers(seconds) : std::nullopt;
   if (!settled && best.has_steady_coherence && insists) {
-    settled = in_big_numbers(needed_seconds);
+    settled = in_big_numbers(caches_.seconds_to_refine);
     if (!settled && !Leniency::excuses({}, double_rounding * scale_, scale_)) throw too_large_to_refine();
   }
   if (!settled) return std::move(best.values);

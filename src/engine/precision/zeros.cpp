@@ -29,6 +29,13 @@ double lead_of_largest(std::vector<double> weights) {
 
 }  // namespace
 
+bool has_weak_branch(const Table& table) {
+  constexpr double weak_amplitude = 1e-2;
+  return has_entry_under(table, weak_amplitude);
+}
+
+bool is_weak_noise(const Table& table) { return !has_one_operator_each(table) && has_weak_branch(table); }
+
 double share_kept(const Table& table) {
   double least = 1;
   if (const auto* probabilities = std::get_if<Probabilities>(&table.entries)) {

@@ -4,6 +4,11 @@
 
 namespace qpn::engine {
 
+/// Whether a table has so rare a branch that four of them together are lost in the rounding of a sum.
+bool has_weak_branch(const Table& table);
+/// The same, unless it is a gate.
+bool is_weak_noise(const Table& table);
+
 /// About the least share of a signal that passes through a table's random choice.
 double share_kept(const Table& table);
 

@@ -124,7 +124,10 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
   // A register takes 96 bytes.
   constexpr std::size_t most_registers = std::size_t{1} << 22U;
   const auto& plain = tape.values_;
-  if (plain.size() > most_registers) return std::nullopt;
+  if (plain.size() > most_registers) {
+    pass.refuse();
+    return std::nullopt;
+  }
   std::vector<BigComplex> values(plain.size());
   std::vector<bool> is_result(plain.size());
   for (const auto& at : tape.code_) std::fill_n(is_result.begin() + at.result, tape.result_count(at), true);

@@ -15,6 +15,14 @@ struct BigPass {
   double seconds = 0;
   /// If set, is given each number that is divided by, or whose logarithm or phase is taken.
   std::vector<BigComplex>* divisors = nullptr;
+  /// If set, is made true when it is for its size that the replay cannot be had.
+  bool* is_too_large = nullptr;
+
+  /// Notes that, and is false.
+  bool refuse() const {
+    if (is_too_large != nullptr) *is_too_large = true;
+    return false;
+  }
 
   /// A constant that doubles computed, and so rounded, unless it is an integer.
   [[nodiscard]] BigFloat widen(double x) const;

@@ -310,7 +310,7 @@ class RuleBlock : public Block {
                    const BigPass& pass) override {
     // For Jacobi's method, which is the slowest.
     constexpr double seconds_per_cube = 5e-6;
-    if (seconds_per_cube * std::pow(at_.columns, 3) > pass.seconds) return false;
+    if (seconds_per_cube * std::pow(at_.columns, 3) > pass.seconds) return pass.refuse();
     const auto result = rule_->big_value(at_, BigMatrix(at_.rows, pass.gather(at_.entries, inputs, values)));
     std::ranges::copy(result, outputs.begin());
     return !result.empty();

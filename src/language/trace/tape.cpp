@@ -367,7 +367,7 @@ bool Tape::underflows() const {
 double Tape::seconds_for_zeros() const {
   // Enough for any arithmetic of the tape's own.
   double seconds = 0.1;
-  for (const auto& block : blocks_) seconds = std::max(seconds, block->seconds_for_zeros());
+  for (const auto& block : blocks_) seconds = std::max(seconds, block->seconds_for_zeros(values_));
   return seconds;
 }
 

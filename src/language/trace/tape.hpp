@@ -94,7 +94,7 @@ class Block {
     return false;
   }
   /// How long such passes may take to tell whether what looks like zero is.
-  [[nodiscard]] virtual double seconds_for_zeros() const { return 0; }
+  [[nodiscard]] virtual double seconds_for_zeros(std::span<const Complex> /*values*/) const { return 0; }
   [[nodiscard]] virtual bool is_smooth() const { return true; }
   /// Whether cancellation may have cost an output some of its six digits.
   [[nodiscard]] virtual bool is_doubtful() const { return false; }

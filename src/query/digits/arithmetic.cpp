@@ -15,6 +15,7 @@ namespace qpn {
 namespace {
 
 using namespace syntax;
+using Cancelling = engine::Rounding::Cancelling;
 
 /// Far above a double's rounding, and far below the tolerance of any test of a state.
 constexpr double largest_change = 0x1p-38;
@@ -33,7 +34,8 @@ class Replay {
                              const Leniency lenient;
                              subject.least_evidence = 1;
                              Value given = answer();
-                             answers_.push_back({&form, given, lenient.shortfall, subject.least_evidence});
+                             answers_.push_back({&form, given, lenient.shortfall, subject.least_evidence,
+                                                 lenient.cancelling.value_or(Cancelling::in_probabilities)});
                              return given;
                            }));
     value = subject.value(expr, scope);
@@ -76,6 +78,11 @@ class Replay {
       const std::size_t side = answer.is("state") ? side_of_matrices(answer.value) : 0;
       for (std::size_t at = 0; at < parts.size(); ++at) {
         double& part = parts[at];
+        // No share of itself would move a number that has no digit at all, and was given as zero.
+        if (part == 0 && at % 2 == 0 && side == 0 && answer.lacks.relative >= 1) {
+          part = std::abs(move.change) * answer.lacks.absolute / rounding();
+          continue;
+        }
         const bool is_diagonal = side > 0 && at / 2 % (side * side) % (side + 1) == 0;
         const double drawn =
             scatter(side > 0 ? part * static_cast<double>(next) : ++count, move.seed) + (is_diagonal ? 3 : 0);
@@ -111,6 +118,14 @@ class Replay {
     return most;
   }
 
+  /// Whether a form lacks so much that no move can show what follows.
+  [[nodiscard]] bool has_lost_part() const {
+    return std::ranges::any_of(answers_, [&](const FormAnswer& answer) {
+      return answer.lacks.relative >= 1 &&
+             answer.lacks.absolute > (answer.is("state") ? rounding() : tolerance);
+    });
+  }
+
   [[nodiscard]] bool may_have_cancelled() const {
     return std::ranges::any_of(answers_, [&](const FormAnswer& answer) { return may_cancel(answer); });
   }
@@ -123,6 +138,16 @@ class Replay {
     });
   }
 
+  /// Whether a form gave a state, or a number that may be at an end of its range, as a probability of 1 is.
+  [[nodiscard]] bool has_extreme_part() const {
+    const auto is_whole = [](double part) {
+      return part != 0 && std::abs(part - std::round(part)) < tolerance;
+    };
+    return std::ranges::any_of(answers_, [&](const FormAnswer& answer) {
+      return answer.is("state") || std::ranges::any_of(components_of(answer.value), is_whole);
+    });
+  }
+
   Value value;
 
  private:
@@ -131,6 +156,7 @@ class Replay {
     Value value;
     Leniency::Shortfall lacks;
     double evidence;
+    Cancelling cancelling;
 
     [[nodiscard]] bool is(std::string_view name) const {
       return form->as<Call>()->callee.text.text() == name;
@@ -138,7 +164,7 @@ class Replay {
   };
 
   [[nodiscard]] bool may_cancel(const FormAnswer& answer) const {
-    return !answer.is("P") || subject_.has_qubits();
+    return !answer.is("P") || (subject_.has_qubits() && answer.cancelling != Cancelling::nowhere);
   }
 
   /// The error of one number of a form beyond its last bit, as a share of itself.
@@ -147,8 +173,9 @@ class Replay {
     const double known = std::min(answer.lacks.relative, answer.lacks.absolute / std::abs(part));
     if (!fears_worst || !may_cancel(answer)) return known;
     // A form is content with six digits, which it judges with a margin.
-    const double terms = subject_.has_qubits() ? 1 / answer.evidence : 1;
-    return std::max(known, std::min(six_digits / 8, rounding() * terms / std::abs(part)));
+    const double loss = (subject_.has_qubits() ? 1 / answer.evidence : 1) / std::abs(part);
+    const bool is_square = answer.is("P") && answer.cancelling == Cancelling::in_amplitudes;
+    return std::max(known, std::min(six_digits / 8, rounding() * (is_square ? 2 * std::sqrt(loss) : loss)));
   }
 
   Subject& subject_;
@@ -177,9 +204,13 @@ void add_rounding_of_forms(Replay& replay, std::span<Approximation> numbers, dou
   const auto first = replay.moved({change});
   if (!first && replay.shortfall().relative > 0) throw tables_are_too_coarse();
   if (!first) return;
+  // An eigensolver underflows harmlessly, and a zero that moves has cancelled.
+  const auto is_gone = [&](std::size_t at) {
+    return !std::isnormal(part(at)) && !std::isnormal((*first)[at]);
+  };
   if (std::fetestexcept(FE_UNDERFLOW) != 0)
     for (std::size_t at = 0; at < numbers.size(); at += 2)
-      if (!std::isnormal(part(at)) && !std::isnormal(part(at + 1))) throw too_small_for_doubles();
+      if (is_gone(at) && is_gone(at + 1)) throw too_small_for_doubles();
 
   const auto error = [&](const std::vector<double>& moved, std::size_t at) {
     return std::abs(moved[at] - part(at)) * (replay.rounding() / largest_change);
@@ -220,29 +251,51 @@ void add_own_rounding(Replay& replay, std::span<Approximation> numbers) {
   }
 }
 
-/// Adds what would follow if the forms had no more digits than they must.
-void add_suspicions(Replay& replay, std::span<Approximation> numbers) {
-  if (!replay.may_have_cancelled()) return;
+/// Adds what would follow if the forms had no more digits than they must, and returns those errors.
+std::vector<double> add_suspicions(Replay& replay, std::span<Approximation> numbers) {
+  std::vector<double> feared(numbers.size());
+  if (!replay.may_have_cancelled()) return feared;
   // The change is scaled up with the errors, and must leave a state one.
   constexpr double change = 0x1p-50;
   const auto moved = replay.moved({.change = change, .fears_worst = true});
   for (std::size_t at = 0; moved && at < numbers.size(); ++at) {
     const double value = numbers[at].value.mantissa;
-    const double error = std::abs((*moved)[at] - value) * replay.rounding() / change;
-    if (!is_precise(value, error)) raise_error(numbers[at], error, true);
+    feared[at] = std::abs((*moved)[at] - value) * replay.rounding() / change;
+    if (!is_precise(value, feared[at])) raise_error(numbers[at], feared[at], true);
   }
+  return feared;
+}
+
+/// Whether only big numbers can settle a real part. What looks like zero is taken for a symmetry, unless it
+/// may be a rare event.
+bool needs_big_numbers(const Replay& replay, const Qbn& net, std::span<const Approximation> numbers,
+                       std::span<const double> feared) {
+  bool has_zero = false;
+  for (std::size_t real = 0; real < numbers.size(); real += 2) {
+    const Approximation& number = numbers[real];
+    const double size = std::abs(number.value.mantissa);
+    if (!is_precise(size, feared[real]) && feared[real] < size) return true;
+    has_zero |= !is_precise(size, feared[real]) || (lacks_digits(number) && !number.is_suspicion);
+  }
+  if (!has_zero || !replay.has_forms()) return false;
+  return replay.shortfall().relative >= 1 ||
+         (replay.has_extreme_part() ? has_uneven_tables(net) : has_weak_branches(net));
 }
 
 /// Whether big numbers bear out what doubles were sure of. They take the branches that doubles took, and
 /// cannot follow a function that jumps.
-bool bears_out(std::span<const BigFloat> parts, std::span<const Approximation> numbers) {
+bool bears_out(std::span<const BigFloat> parts, std::span<const Approximation> numbers,
+               std::span<const double> feared) {
   constexpr double margin = 1e4;
-  return std::ranges::equal(parts, numbers, [](const BigFloat& part, const Approximation& number) {
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const Approximation& number = numbers[at];
     const bool is_near_a_pole =
         1 / tolerance < std::abs(number.value.mantissa) && modulus(number.value) < 4 * number.error;
-    return !lacks_digits(number) || is_near_a_pole ||
-           !(margin * number.error < modulus(to_weight(part) - number.value));
-  });
+    const Weight allowed = margin * number.error + Weight{8 * feared[at]};
+    if (lacks_digits(number) && !is_near_a_pole && allowed < modulus(to_weight(parts[at]) - number.value))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -254,21 +307,22 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
   Replay replay(subject, expr, scope);
   if (!replay.has_forms() && Work::spent() > spent + quick) return replay.value;
   return Evaluator::located(expr.span, [&] {
-    // A number that has no digit at all may have been given as zero, which no change moves.
-    if (replay.shortfall().relative >= 1 && replay.shortfall().absolute > replay.rounding())
-      throw too_large_to_refine();
+    if (replay.has_lost_part()) throw too_large_to_refine();
     std::vector<Approximation> numbers;
     for (const double part : components_of(replay.value)) numbers.push_back({{part}});
     if (replay.has_forms()) add_rounding_of_forms(replay, numbers, 1);
     // A zero at a kink, as of `1 - min(P(...), 1)`, moves in one direction only.
     if (replay.has_forms() && has_unmoved_zero(numbers)) add_rounding_of_forms(replay, numbers, -1);
     add_own_rounding(replay, numbers);
-    add_suspicions(replay, numbers);
+    const std::vector<double> feared = add_suspicions(replay, numbers);
     if (std::ranges::none_of(numbers, lacks_digits)) return replay.value;
     BigExpression wide(subject, expr, scope);
+    const bool is_needed = needs_big_numbers(replay, subject.qbn(), numbers, feared);
     const auto big = [&](unsigned variant, double seconds) {
-      auto parts = wide.components(variant, seconds);
-      if (parts && variant == 0 && !bears_out(*parts, numbers)) parts.reset();
+      auto parts = wide.components(variant, is_needed ? needed_seconds : seconds);
+      if (!parts && is_needed && wide.is_too_large) throw too_large_to_refine();
+      if (parts && variant == 0 && (parts->size() != numbers.size() || !bears_out(*parts, numbers, feared)))
+        parts.reset();
       // What the rounding of big numbers leaves of a zero may be alike in each variant by chance.
       constexpr double big_rounding = 0x1p-215;
       for (std::size_t at = 0; parts && variant == 0 && at < parts->size(); ++at)
@@ -285,12 +339,17 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
       return with_components(replay.value, parts);
     } catch (const Error& error) {
       if (error.diagnostic.code != Code::imprecise) throw;
-      if (replay.shortfall().relative > 0) throw tables_are_too_coarse();
-      throw Error(Code::imprecise,
-                  "this expression subtracts numbers that are so near that fewer than six digits are left")
+      if (replay.shortfall().relative > 0)
+        throw wide.is_too_large ? too_large_to_refine() : tables_are_too_coarse();
+      throw Error(
+          Code::imprecise,
+          std::string(
+              "this expression subtracts numbers that are so near that fewer than six digits are left") +
+              (wide.is_too_large ? ", and it is too large for wider numbers" : ""))
           .hint(
               "ask for the small quantity itself: `P(not A)` for `1 - P(A)`, or the probability of the wrong "
-              "outcome for one less a fidelity");
+              "outcome for one less a fidelity")
+          .hint("to check that two numbers agree, write `assert A ~= B`");
     }
   });
 }

@@ -22,8 +22,10 @@ bool BigExpression::record(double seconds) {
   } catch (const Error& error) {
     // Doubles have given a value, so this is only something that a tape cannot follow.
     if (error.diagnostic.code == Code::internal) throw;
+    is_too_large = error.diagnostic.code == Code::limit;
     return false;
   } catch (const NotWorthTracing&) {
+    is_too_large = true;
     return false;
   }
 }
@@ -31,8 +33,8 @@ bool BigExpression::record(double seconds) {
 std::optional<std::vector<BigFloat>> BigExpression::components(unsigned variant, double seconds) {
   if (variant == 0 && !record(seconds)) return std::nullopt;
   std::vector<BigComplex> divisors;
-  const auto outputs =
-      tracing::replay_big(*tape_, {}, {variant, seconds, variant == 0 ? &divisors_ : &divisors});
+  const auto outputs = tracing::replay_big(
+      *tape_, {}, {variant, seconds, variant == 0 ? &divisors_ : &divisors, &is_too_large});
   if (!outputs) return std::nullopt;
   constexpr double most_change = 0.01;
   for (std::size_t at = 0; at < divisors.size(); ++at)

@@ -19,6 +19,9 @@ class BigExpression {
   /// error if the expression divides by what another variant shows to be rounding.
   std::optional<std::vector<BigFloat>> components(unsigned variant, double seconds);
 
+  /// Whether it gave nothing for the size of the net, rather than for a function that big numbers lack.
+  bool is_too_large = false;
+
  private:
   bool record(double seconds);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/precision/zeros.hpp"
 
@@ -20,6 +21,13 @@ bool looks_zero(const Approximation& number) {
   return !(number.error < modulus(number.value)) && number.error < rounding * number.terms;
 }
 
+bool has_table(const Qbn& net, bool (*is_such)(const Table&)) {
+  std::unordered_set<const Table*> seen;
+  return std::ranges::any_of(net.nodes, [&](const Qbn::Node& node) {
+    return seen.insert(node.table.get()).second && is_such(*node.table);
+  });
+}
+
 }  // namespace
 
 std::vector<Weight> refine(Subject& subject, const std::function<std::vector<Approximation>(bool)>& rough,
@@ -34,14 +42,22 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
   const auto is_unknown = [](const Approximation& number) {
     return !is_settled(number) && !looks_zero(number);
   };
-  const bool is_needed = std::ranges::any_of(numbers, is_unknown) ||
-                         (subject.has_faint_tables() && !std::ranges::all_of(numbers, is_settled));
+  const auto may_hide_digits = [](const Approximation& number) {
+    // An error of second order is as small as that of the engine's own zeros.
+    constexpr double second_order = 1e-24;
+    return !is_settled(number) && number.may_be_rare && second_order * number.terms < number.error;
+  };
+  const bool is_needed =
+      std::ranges::any_of(numbers, is_unknown) ||
+      (std::ranges::any_of(numbers, may_hide_digits) && has_uneven_tables(subject.qbn())) ||
+      (subject.has_faint_tables() && !std::ranges::all_of(numbers, is_settled));
   auto first = big(0, is_needed ? needed_seconds : seconds_for_zeros(subject.qbn()));
   for (std::size_t at = 0; !first && is_needed && at < numbers.size(); ++at) {
     if (is_settled(numbers[at])) continue;
-    if (!Leniency::excuses(numbers[at].value, numbers[at].error, numbers[at].value))
+    const Approximation& number = numbers[at];
+    if (!Leniency::excuses(number.value, number.error, is_unknown(number) ? number.value : number.terms))
       throw too_large_to_refine();
-    if (is_unknown(numbers[at])) values[at] = numbers[at].value;
+    if (is_unknown(number)) values[at] = number.value;
   }
   if (!first) return values;
   for (std::size_t at = 0; at < numbers.size(); ++at)
@@ -79,6 +95,15 @@ bool has_faint_tables(const Qbn& net) {
     kept *= share->second;
   }
   return kept < faint_amplitude * faint_amplitude;
+}
+
+bool has_weak_branches(const Qbn& net) { return has_table(net, engine::has_weak_branch); }
+
+bool has_weak_noise(const Qbn& net) { return has_table(net, engine::is_weak_noise); }
+
+bool has_uneven_tables(const Qbn& net) {
+  constexpr double under_a_half = 0.49;
+  return has_table(net, [](const Table& table) { return has_entry_under(table, under_a_half); });
 }
 
 bool is_quantum(const Qbn& net) {

@@ -15,6 +15,9 @@ struct Approximation {
   Weight terms;
   /// Whether the error is only a suspicion, which is looked into like a zero, and else dropped.
   bool is_suspicion = false;
+  /// Whether it may be the trace of a rare event, as one less a probability is. It is then never taken as
+  /// zero unless big numbers say so.
+  bool may_be_rare = false;
 };
 
 /// The same numbers in 256 bits, for a variant of the tables as in `settle`; nothing if a contraction would
@@ -30,6 +33,13 @@ std::vector<Weight> refine(Subject& subject,
 /// Whether some table has an entry so small, or the channels together let so little through, that a result
 /// within rounding of zero may well not be zero.
 bool has_faint_tables(const Qbn& net);
+
+/// Whether some table is as in `engine::has_weak_branch`, or as in `engine::is_weak_noise`.
+bool has_weak_branches(const Qbn& net);
+bool has_weak_noise(const Qbn& net);
+/// Whether it has more than fair coins and gates like Clifford's, so that a few factors can make an event
+/// rare.
+bool has_uneven_tables(const Qbn& net);
 
 bool is_quantum(const Qbn& net);
 

@@ -143,9 +143,7 @@ bool is_precise_likelihood(double log_likelihood, const Qbn& net, const Evidence
 
 double exact_log_likelihood(const Qbn& net, Engine& engine, const Evidence& evidence) {
   const double sum = sum_of_logarithms(net, engine, evidence, false);
-  if (is_precise_likelihood(sum, net, evidence)) return sum;
-  const bool is_rounding = -sum <= rounding_after(net.nodes.size()) * evidence.records.total_weight();
-  return is_rounding && !has_faint_tables(net) ? 0 : sum_of_logarithms(net, engine, evidence, true);
+  return is_precise_likelihood(sum, net, evidence) ? sum : sum_of_logarithms(net, engine, evidence, true);
 }
 
 Value log_likelihood(Subject& subject, const Evidence& evidence) {

@@ -80,7 +80,8 @@ Weight divergence(std::span<const Number> table, std::size_t rows, std::size_t c
   return sum;
 }
 
-/// Whether the graph alone shows that two groups are independent.
+}  // namespace
+
 bool are_separated(const Inquiry& inquiry, const Group& first, const Group& second, Group given) {
   const Question& question = inquiry.question;
   if (!question.derived.names.empty() || !question.likelihoods.empty() || !question.intervened.empty())
@@ -88,8 +89,6 @@ bool are_separated(const Inquiry& inquiry, const Group& first, const Group& seco
   for (const auto& observation : question.observed) given.push_back(observation.name);
   return separated(inquiry.subject.qbn(), first, second, given);
 }
-
-}  // namespace
 
 Group joined_groups(std::initializer_list<Group> groups) {
   Group names;
@@ -134,7 +133,7 @@ Weight conditional_information(Inquiry& inquiry, const Group& first, const Group
       error = error + std::min(slope, largest_logarithm) * own;
     };
     const Weight sum = divergence<Weight>(table.weights, rows, columns, add_error);
-    return std::vector<Approximation>{{sum, error, evidence}};
+    return std::vector<Approximation>{{.value = sum, .error = error, .terms = evidence, .may_be_rare = true}};
   };
   const auto big = [&](unsigned variant, double seconds) -> std::optional<std::vector<BigFloat>> {
     const auto table = engine.big_joint(net, inquiry.question, all, {variant, seconds});

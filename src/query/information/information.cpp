@@ -37,12 +37,15 @@ class Information {
     const Group given = distinct_names(inquiry_.given);
     const Group own = without(first, given), other = second != nullptr ? without(*second, given) : Group();
     const Group all = distinct_names(joined_groups({given, own, other}));
-    if (own.empty() || (second != nullptr && other.empty())) {
+    const bool has_qubits = has_quantum(all);
+    if (own.empty() || (second != nullptr && other.empty()) ||
+        (second != nullptr && has_qubits && !has_quantum(given) &&
+         are_separated(inquiry_, own, other, given))) {
       if (is_zero(form_.subject.engine.joint(form_.subject.qbn(), inquiry_.question, {})[0]))
         inquiry_.impossible();
       return in_bits({});
     }
-    if (std::ranges::any_of(all, [&](NameId name) { return is_quantum(name); })) {
+    if (has_qubits) {
       std::vector terms{term({given, own}, false), term({given}, true)};
       if (second != nullptr) terms.insert(terms.end(), {term({given, other}, false), term({all}, true)});
       return in_bits(sum_of_entropies(inquiry_, terms));
@@ -57,6 +60,10 @@ class Information {
   }
 
  private:
+  [[nodiscard]] bool has_quantum(const Group& names) const {
+    return std::ranges::any_of(names, [&](NameId name) { return is_quantum(name); });
+  }
+
   static Group without(const Group& names, const Group& others) {
     const Group all = distinct_names(joined_groups({others, names}));
     return {all.begin() + static_cast<std::ptrdiff_t>(distinct_names(others).size()), all.end()};

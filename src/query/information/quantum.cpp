@@ -101,29 +101,43 @@ std::optional<BigFloat> big_entropy(Inquiry& inquiry, const EntropyTerm& term, u
   return total.is_zero() ? total : total.logarithm() - sum / total;
 }
 
+/// A pure state needs no big numbers, which matters where they are slow.
+std::optional<BigFloat> exact_entropy(Inquiry& inquiry, const EntropyTerm& term, unsigned variant,
+                                      double seconds) {
+  Subject& subject = inquiry.subject;
+  const double brief = brief_seconds(subject.qbn().nodes.size());
+  if (seconds > brief && term.classical.empty() && !subject.has_faint_tables()) {
+    if (auto found = big_entropy(inquiry, term, variant, brief)) return found;
+    if (subject.engine.is_pure(subject.qbn(), inquiry.question, term.quantum)) return BigFloat();
+  }
+  return big_entropy(inquiry, term, variant, seconds);
+}
+
 }  // namespace
 
 Weight sum_of_entropies(Inquiry& inquiry, std::span<const EntropyTerm> terms) {
-  Approximation sum{.terms = {1}};
+  Approximation sum{.terms = {1}, .may_be_rare = true};
   // Summed apart, so that they cancel exactly.
   double bits = 0;
+  std::vector<const EntropyTerm*> others;
   for (const EntropyTerm& term : terms) {
     if (term.classical.empty() && term.quantum.empty()) continue;
     if (const auto whole = whole_bits(inquiry, term)) {
       bits += term.is_subtracted ? -*whole : *whole;
       continue;
     }
+    others.push_back(&term);
     const Approximation own = rough_entropy(inquiry, term);
     sum.value = term.is_subtracted ? sum.value - own.value : sum.value + own.value;
     sum.error = sum.error + own.error;
   }
   sum.value = sum.value + Weight{bits * std::numbers::ln2};
   const auto big = [&](unsigned variant, double seconds) -> std::optional<std::vector<BigFloat>> {
-    BigFloat nats;
-    for (const EntropyTerm& term : terms) {
-      const auto own = big_entropy(inquiry, term, variant, seconds);
+    BigFloat nats = BigFloat(bits) * BigFloat(2).logarithm();
+    for (const EntropyTerm* term : others) {
+      const auto own = exact_entropy(inquiry, *term, variant, seconds);
       if (!own) return std::nullopt;
-      nats += term.is_subtracted ? -*own : *own;
+      nats += term->is_subtracted ? -*own : *own;
     }
     // Logarithms are right only to about this many bits after the point.
     constexpr int trusted_bits = 200;

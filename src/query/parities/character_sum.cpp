@@ -71,7 +71,7 @@ class CharacterSum final : public tracing::Block {
   /// A term may have underflowed.
   [[nodiscard]] double noise() const override { return inputs.empty() ? 0 : rounding_ * size_ + 0x1p-1000; }
   [[nodiscard]] double unit() const override { return size_; }
-  [[nodiscard]] double seconds_for_zeros() const override { return 1; }
+  [[nodiscard]] double seconds_for_zeros(std::span<const Complex> /*values*/) const override { return 1; }
 
  private:
   template <class Number, class Read>

@@ -108,7 +108,7 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
     rough.reserve(values.size());
     for (const auto& value : values)
       rough.push_back({{value.value.real(), scale}, {recorded.error(rough.size()), scale}, terms});
-    const auto means = precise_means(subject_, question, recorded.request(), rough);
+    const auto means = precise_means(subject_, question, recorded.request(), std::move(rough));
     for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = as_double({means[i].mantissa, means[i].exponent - scale});
   }

@@ -191,10 +191,14 @@ void ContractionBlock::measure_small_means(std::span<const double> means) {
     errors_.push_back(is_open(i) ? std::min(moved[i], noise_) : noise_);
 }
 
-void ContractionBlock::ask_engine(std::span<const Complex> values) {
+Qbn ContractionBlock::net_at(std::span<const Complex> values) const {
   std::vector<TablePtr> now;
   for (const auto& table : tables_) now.push_back(std::make_shared<const Table>(table_at(*table, values)));
-  const auto net = with_tables(*net_, tables_, now);
+  return with_tables(*net_, tables_, now);
+}
+
+void ContractionBlock::ask_engine(std::span<const Complex> values) {
+  const Qbn net = net_at(values);
   std::vector<Weight> found;
   if (request_.quantum_out.empty()) {
     found = engine_.joint(net, question_, request_.open);

@@ -28,7 +28,7 @@ class ContractionBlock : public tracing::Block {
   // In big_contraction.cpp
   bool forward_big(std::span<const BigComplex> values, std::span<BigComplex> outputs,
                    const tracing::BigPass& pass) override;
-  [[nodiscard]] double seconds_for_zeros() const override;
+  [[nodiscard]] double seconds_for_zeros(std::span<const Complex> values) const override;
 
   [[nodiscard]] bool is_doubtful() const override { return is_doubtful_; }
   [[nodiscard]] double noise() const override { return noise_; }
@@ -55,6 +55,11 @@ class ContractionBlock : public tracing::Block {
   /// The question with disturbed tables, which differ for each direction of rounding.
   Prepared& twin(int direction);
   void measure_small_means(std::span<const double> means);
+  /// Whether a value is nearly certain, pure or extreme. Its slopes are then those of a rare event.
+  [[nodiscard]] bool is_near_an_end() const;
+  [[nodiscard]] Qbn net_at(std::span<const Complex> values) const;
+  [[nodiscard]] std::optional<std::vector<BigFloat>> big_answer(const Qbn& net,
+                                                                const Widening& widening) const;
   void ask_engine(std::span<const Complex> values);
   /// Of the values along the direction that has been written, whose largest entry is `size`.
   std::vector<double> slopes(Prepared& prepared, double size);

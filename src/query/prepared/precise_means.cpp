@@ -143,13 +143,34 @@ class BigMeans {
 
 }  // namespace
 
+MeanRange range_of(const Observable& observable) {
+  MeanRange range;
+  for (const Observable::Term& term : observable.terms) {
+    double size = std::abs(term.weight);
+    bool has_trace = true;
+    for (const Observable::Factor& factor : term.factors) {
+      size *= largest_row_sum(factor.matrix);
+      has_trace &= factor.matrix.rows != factor.matrix.columns || trace(factor.matrix) != 0.0;
+    }
+    term.factors.empty() ? range.constant += term.weight.real() : range.radius += size;
+    range.is_lopsided |= has_trace;
+  }
+  return range;
+}
+
 std::optional<std::vector<BigFloat>> big_means(Engine& engine, const Qbn& net, const Question& question,
                                                const Request& request, const Widening& widening) {
   return BigMeans(engine, net, question, request)(widening);
 }
 
 std::vector<Weight> precise_means(Subject& subject, const Question& question, const Request& request,
-                                  const std::vector<Approximation>& rough) {
+                                  std::vector<Approximation> rough) {
+  // Terms that a symmetry makes cancel may be parted by a few errors.
+  const bool is_noisy = has_weak_noise(subject.qbn());
+  for (std::size_t at = 0; at < rough.size(); ++at) {
+    const Observable& observable = request.observables[at % request.observables.size()];
+    rough[at].may_be_rare = range_of(observable).is_lopsided || (is_noisy && observable.terms.size() > 1);
+  }
   return refine(
       subject, [&](bool) { return rough; },
       [&](unsigned variant, double seconds) {

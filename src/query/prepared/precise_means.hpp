@@ -5,6 +5,14 @@
 
 namespace qpn {
 
+/// The mean of an observable is within `radius` of `constant`.
+struct MeanRange {
+  double constant = 0, radius = 0;
+  /// Whether it has a trace, so that 0 may be an end of its spectrum.
+  bool is_lopsided = false;
+};
+MeanRange range_of(const Observable& observable);
+
 /// The answer to a request for observables in 256 bits, as `Engine::big_joint` is. Zeros may be left off its
 /// end.
 std::optional<std::vector<BigFloat>> big_means(Engine& engine, const Qbn& net, const Question& question,
@@ -12,6 +20,6 @@ std::optional<std::vector<BigFloat>> big_means(Engine& engine, const Qbn& net, c
 
 /// The answer to a request for observables with six digits in each value, or else an `imprecise` error.
 std::vector<Weight> precise_means(Subject& subject, const Question& question, const Request& request,
-                                  const std::vector<Approximation>& rough);
+                                  std::vector<Approximation> rough);
 
 }  // namespace qpn
