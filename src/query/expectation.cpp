@@ -218,8 +218,10 @@ class Expectation {
     const auto rough = [&](bool measures) {
       std::vector<Approximation> sums = parts.rough(measures);
       const std::size_t width = sums.size() / evidence_.size();
-      // Parts that a symmetry makes cancel may be parted by a few errors.
-      const bool may_be_parted = measures && parts.count() > 1 && has_weak_noise(inquiry_.subject.qbn());
+      // What a symmetry makes cancel may be parted by a few errors, or by a classical signal that has faded.
+      const Subject& subject = inquiry_.subject;
+      const bool may_be_parted =
+          measures && (!subject.has_qubits() || (parts.count() > 1 && has_weak_noise(subject.qbn())));
       for (std::size_t at = 0; at < sums.size(); ++at) {
         const Weight evidence = evidence_[at / width];
         if (!measures)

@@ -364,6 +364,11 @@ bool Tape::underflows() const {
   });
 }
 
+bool Tape::is_nearly_certain() const {
+  return std::ranges::any_of(conditionals_,
+                             [&](Register at) { return std::abs(std::abs(values_[at]) - 1) < tolerance; });
+}
+
 double Tape::seconds_for_zeros() const {
   // Enough for any arithmetic of the tape's own.
   double seconds = 0.1;

@@ -194,6 +194,12 @@ class Tape {
   /// For each input, whether an output is computed from it.
   [[nodiscard]] std::vector<bool> live_inputs() const;
   [[nodiscard]] double seconds_for_zeros() const;
+  /// Marks a probability or a mean that has been divided by its evidence.
+  void mark_conditional(Term term) {
+    if (term.source != fixed) conditionals_.push_back(term.source);
+  }
+  /// Whether one of those is nearly 1 or -1, so that its slopes are those of a rare event.
+  [[nodiscard]] bool is_nearly_certain() const;
   /// Whether its arithmetic cancels at this point, and so may have lost digits that the evaluator keeps.
   [[nodiscard]] bool loses_digits() const;
   /// Whether a number that is not zero has become too small for a double.
@@ -247,6 +253,7 @@ class Tape {
   std::vector<bool> is_real_;
   std::vector<bool> is_pinned_;
   std::vector<Register> held_;
+  std::vector<Register> conditionals_;
   std::vector<Instruction> code_;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Term> outputs_;

@@ -278,7 +278,7 @@ bool needs_big_numbers(const Replay& replay, const Qbn& net, std::span<const App
     has_zero |= !is_precise(size, feared[real]) || (lacks_digits(number) && !number.is_suspicion);
   }
   if (!has_zero || !replay.has_forms()) return false;
-  return replay.shortfall().relative >= 1 ||
+  return replay.shortfall().relative >= 1 || !is_quantum(net) ||
          (replay.has_extreme_part() ? has_uneven_tables(net) : has_weak_branches(net));
 }
 

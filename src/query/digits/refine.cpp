@@ -42,15 +42,16 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
   const auto is_unknown = [](const Approximation& number) {
     return !is_settled(number) && !looks_zero(number);
   };
-  const auto may_hide_digits = [](const Approximation& number) {
-    // An error of second order is as small as that of the engine's own zeros.
+  const auto may_hide_digits = [&](const Approximation& number) {
+    // An error of second order is as small as that of the zeros among squared amplitudes.
     constexpr double second_order = 1e-24;
-    return !is_settled(number) && number.may_be_rare && second_order * number.terms < number.error;
+    return !is_settled(number) && number.may_be_rare &&
+           (!subject.has_qubits() || second_order * number.terms < number.error);
   };
-  const bool is_needed =
-      std::ranges::any_of(numbers, is_unknown) ||
-      (std::ranges::any_of(numbers, may_hide_digits) && has_uneven_tables(subject.qbn())) ||
-      (subject.has_faint_tables() && !std::ranges::all_of(numbers, is_settled));
+  const bool is_needed = std::ranges::any_of(numbers, is_unknown) ||
+                         (std::ranges::any_of(numbers, may_hide_digits) &&
+                          (!subject.has_qubits() || has_uneven_tables(subject.qbn()))) ||
+                         (subject.has_faint_tables() && !std::ranges::all_of(numbers, is_settled));
   auto first = big(0, is_needed ? needed_seconds : seconds_for_zeros(subject.qbn()));
   for (std::size_t at = 0; !first && is_needed && at < numbers.size(); ++at) {
     if (is_settled(numbers[at])) continue;

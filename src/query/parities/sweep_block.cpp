@@ -122,14 +122,19 @@ void SweepBlock::push_forward(const tracing::Motion& motion, std::span<tracing::
   for (std::size_t i = 0; i < half.size(); ++i) outputs[i] = {half[i], slope[i]};
 }
 
+double SweepBlock::seconds_for_zeros(std::span<const Complex> /*values*/) const {
+  const bool is_nearly_certain = Weight{1 - tolerance} < Weight{std::ranges::max(values_), exponent_};
+  return is_nearly_certain ? needed_seconds : brief_seconds(sweep_.plan().events.size());
+}
+
 bool SweepBlock::forward_big(std::span<const BigComplex> values, std::span<BigComplex> outputs,
                              const tracing::BigPass& pass) {
-  if (big_work() > pass.seconds * 1e9) return false;
+  if (big_work() > pass.seconds * 1e9) return pass.refuse();
   const auto& plan = sweep_.plan();
-  std::vector<BigFloat> weights;
-  for (std::size_t i = 0; i < plan.weights.size(); ++i)
-    weights.push_back(i < inputs.size() && inputs[i] != tracing::fixed ? values[inputs[i]].real()
-                                                                       : pass.widen(plan.weights[i]));
+  std::vector<BigFloat> variables;
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    variables.push_back(inputs[i] != tracing::fixed ? values[inputs[i]].real() : pass.widen(plan.weights[i]));
+  const auto weights = engine::stabilizer::big_weights(plan, pass.variant, std::move(variables));
   std::ranges::transform(engine::stabilizer::sweep_plainly(plan, weights), outputs.begin(),
                          [&](const BigFloat& each) { return shifted(each, -plan.halvings - exponent_); });
   outputs.back() = static_cast<double>(exponent_);

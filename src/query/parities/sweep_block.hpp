@@ -17,6 +17,7 @@ class SweepBlock final : public tracing::Block {
   void push_forward(const tracing::Motion& motion, std::span<tracing::Jet> outputs) override;
   bool forward_big(std::span<const BigComplex> values, std::span<BigComplex> outputs,
                    const tracing::BigPass& pass) override;
+  [[nodiscard]] double seconds_for_zeros(std::span<const Complex> values) const override;
   [[nodiscard]] bool is_doubtful() const override { return is_doubtful_; }
   [[nodiscard]] double unit() const override;
   [[nodiscard]] double cost() const override { return Block::cost() + sweep_.work(true); }

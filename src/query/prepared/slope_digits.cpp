@@ -83,7 +83,9 @@ class TracedFunction::SlopeDigits {
     // Time that cannot serve them all would fill only a few of many gaps.
     if (seconds_left_ && static_cast<double>(groups.size()) * seconds_per_look() > *seconds_left_)
       seconds_left_ = 0;
-    const double for_zeros = has_faint_input() ? needed_seconds : function_.tape().seconds_for_zeros();
+    const double for_zeros = has_faint_input() || function_.tape().is_nearly_certain()
+                                 ? needed_seconds
+                                 : function_.tape().seconds_for_zeros();
     for (const Group& group : groups)
       look_into(group, (group.is_needed ? needed_seconds : for_zeros) / static_cast<double>(groups.size()),
                 group.is_needed || for_zeros >= needed_seconds);

@@ -92,6 +92,7 @@ std::vector<tracing::Term> TracedInquiry::ratios(const TracedAnswer& part, const
       has_impossible_rows = true;
     else
       result[i] = recording->record(Op::shift, recording->record(Op::divide, part.values[i], whole), shift);
+    if (whole.source != tracing::fixed) recording->mark_conditional(result[i]);
   }
   return result;
 }

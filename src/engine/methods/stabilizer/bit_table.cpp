@@ -129,14 +129,7 @@ std::optional<std::vector<BigFloat>> BitTable::widened_values(const Widening& wi
   if (!((characters_ ? 1 : plain_slowdown) * cost_ < widening.seconds * 1e9)) return std::nullopt;
   if (characters_) return big_values(widening.variant).entries;
   if (!plan_) return std::nullopt;
-  std::vector<BigFloat> weights(plan_->weights.size(), 1);
-  for (const auto& [quiet, effects] : plan_->events) {
-    for (const auto& effect : effects) {
-      weights[effect.weight] = varied(plan_->weights[effect.weight], widening.variant);
-      weights[quiet] += -weights[effect.weight];
-    }
-  }
-  auto entries = sweep_plainly(*plan_, weights);
+  auto entries = sweep_plainly(*plan_, big_weights(*plan_, widening.variant));
   for (auto& entry : entries) entry = shifted(entry, -plan_->halvings);
   return entries;
 }

@@ -115,7 +115,14 @@ Model classical_model(const StabilizerPart& part, std::span<const Wire> wires, c
   };
 
   std::vector<ParityNetwork::Choice> events = network.choices;
-  for (const auto& error : network.errors) events.push_back({{error}, 1 - error.probability});
+  for (const auto& error : network.errors) {
+    auto& [effects, quiet] = events.emplace_back(ParityNetwork::Choice{{error}, 1 - error.probability});
+    // A probability near 1/2 has lost the digits of its bias. A fair coin that is sometimes skipped has them.
+    constexpr double slight = 1e-6;
+    if (error.bias >= slight) continue;
+    effects[0].probability = quiet = (1 - error.bias) / 2;
+    effects.emplace_back().probability = error.bias;
+  }
   Echelon gauges(network.bits);
   for (const auto& gauge : network.gauges) gauges.add(gauge);
   for (const auto& gauge : gauges.rows())

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/interrupt.hpp"
+#include "base/rounding.hpp"
 #include "engine/methods/stabilizer/random.hpp"
 #include "tensor/memory.hpp"
 
@@ -28,7 +29,7 @@ class OrderFinder {
 
   OrderFinder(const SweepPlan& plan, std::uint32_t widest)
       : asked_(plan.asked), widest_(widest), events_of_(plan.bits), neighbours_(plan.bits) {
-    for (const auto& [quiet, effects] : plan.events) {
+    for (const auto& [quiet, effects, bias] : plan.events) {
       Event event{{}, static_cast<double>(effects.size() == 1 ? 1 : effects.size() + 2)};
       for (const auto& effect : effects)
         effect.flips.for_each([&](std::uint32_t bit) { event.bits.push_back(bit); });
@@ -194,7 +195,7 @@ void add_events(SweepPlan& plan, ParityNetwork network) {
       plan.tables.push_back(table);
       std::ranges::copy(std::get<Probabilities>(table->entries).values, std::back_inserter(plan.weights));
     }
-    auto& [quiet, effects] = plan.events.emplace_back(SweepPlan::Event{start->second, {}});
+    auto& [quiet, effects, bias] = plan.events.emplace_back(SweepPlan::Event{start->second, {}});
     for (std::uint32_t mask = 1; mask >> generators.size() == 0; ++mask) {
       auto flips = generators[std::countr_zero(mask)];
       if (const auto rest = mask & (mask - 1); rest != 0) flips ^= effects[rest - 1].flips;
@@ -212,7 +213,10 @@ void add_events(SweepPlan& plan, ParityNetwork network) {
       event.effects.push_back({std::move(effect.flips), place(effect.probability)});
   };
   for (auto& gauge : network.gauges) network.errors.push_back({std::move(gauge), 0.5});
-  for (auto& error : network.errors) add(1 - error.probability, {&error, 1});
+  for (auto& error : network.errors) {
+    add(1 - error.probability, {&error, 1});
+    plan.events.back().bias = error.bias;
+  }
   for (auto& choice : network.choices) add(choice.quiet, choice.effects);
   plan.offset = std::move(network.offset);
   plan.roundings = network.roundings + plan.events.size();
@@ -229,6 +233,25 @@ std::uint32_t widest_table(std::uint32_t bits, const SweepRequest& request) {
 }
 
 }  // namespace
+
+std::vector<BigFloat> big_weights(const SweepPlan& plan, unsigned variant, std::vector<BigFloat> given) {
+  std::vector<BigFloat> weights = std::move(given);
+  for (const double weight : std::span(plan.weights).subspan(weights.size()))
+    weights.push_back(varied(weight, variant));
+  auto row = weights.begin();
+  for (const TablePtr& table : plan.tables) {
+    const auto end = row + std::ssize(std::get<Probabilities>(table->entries).values);
+    const BigFloat factor = std::accumulate(row, end, BigFloat()).inverse();
+    for (; row != end; ++row) *row = *row * factor;
+  }
+  for (const auto& [quiet, effects, bias] : plan.events) {
+    if (quiet < plan.variables) continue;
+    if (bias < 0.5) weights[effects[0].weight] = shifted(1 - varied(bias, variant), -1);
+    weights[quiet] = 1;
+    for (const auto& effect : effects) weights[quiet] += -weights[effect.weight];
+  }
+  return weights;
+}
 
 std::optional<SweepPlan> plan_sweep(ParityNetwork network, const SweepRequest& request) {
   const auto asked = request.asked;

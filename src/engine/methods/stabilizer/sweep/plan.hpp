@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/big_float.hpp"
 #include "engine/methods/stabilizer/parity_network.hpp"
 
 namespace qpn::engine::stabilizer {
@@ -21,6 +22,8 @@ struct SweepPlan {
   struct Event {
     std::uint32_t quiet = 0;
     std::vector<Effect> effects;
+    /// As in the network, for an error.
+    double bias = 1;
   };
   struct Action {
     enum class Kind : std::uint8_t { open, event, close };
@@ -47,6 +50,10 @@ struct SweepPlan {
   /// Roughly, in nanoseconds.
   double cost = 0;
 };
+
+/// The plan's weights in 256 bits, for a variant as in `settle`. Those of each event sum to 1, so that their
+/// rounding leaks no probability. `given` is empty, or has a number for each variable.
+std::vector<BigFloat> big_weights(const SweepPlan& plan, unsigned variant, std::vector<BigFloat> given = {});
 
 struct SweepRequest {
   std::uint32_t asked = 0;
