@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/methods/stabilizer/gadget_effects.hpp"
+#include "engine/methods/stabilizer/bit_table.hpp"
+#include "language/trace/big_replay.hpp"
 #include "language/trace/table_rows.hpp"
 #include "query/prepared/slot_tables.hpp"
 #include "query/prepared/traced_function.hpp"
@@ -10,7 +11,9 @@
 namespace qpn {
 namespace {
 
+using engine::stabilizer::big_effect;
 using engine::stabilizer::Box;
+using engine::stabilizer::Gadget;
 using engine::stabilizer::recognized;
 
 bool has_outcome(const Box& box, std::uint64_t mask) {
@@ -75,6 +78,34 @@ TapeNumber pauli_weight(const Operation& operation, std::span<const TapeNumber> 
   }
   return sum * (1.0 / side / side);
 }
+
+/// The effect of a gadget whose table does not vary. It preserves the trace in 256 bits too.
+class FixedEffect final : public tracing::Block {
+ public:
+  explicit FixedEffect(Gadget gadget) : table_(*gadget.table), gadget_(std::move(gadget)) {
+    gadget_.table = &table_;
+    for (const BigFloat& number : big_effect(gadget_, 0)) nearest_.emplace_back(to_double(to_weight(number)));
+    output_count = nearest_.size();
+    has_real_outputs = true;
+  }
+
+  tracing::Verdict forward(std::span<const Complex> /*values*/, std::span<Complex> outputs,
+                           tracing::Replay /*replay*/) override {
+    std::ranges::copy(nearest_, outputs.begin());
+    return tracing::Verdict::holds;
+  }
+
+  bool forward_big(std::span<const BigComplex> /*values*/, std::span<BigComplex> outputs,
+                   const tracing::BigPass& pass) override {
+    std::ranges::copy(big_effect(gadget_, pass.variant), outputs.begin());
+    return true;
+  }
+
+ private:
+  Table table_;
+  Gadget gadget_;
+  std::vector<Complex> nearest_;
+};
 
 }  // namespace
 
@@ -162,6 +193,14 @@ std::vector<TapeNumber> TracedBoxes::entries(const Table& table) const {
     weights[outcome.mask] =
         pauli_weight(std::get<Operations>(table.entries).maps[0], flat, side, outcome.mask);
   return weights;
+}
+
+std::vector<TapeNumber> TracedBoxes::effect(const Gadget& gadget) const {
+  if (!holds_constants_ || !gadget.table->sources.empty()) return effect_of(gadget, *this);
+  std::vector<TapeNumber> numbers;
+  for (const tracing::Term term : tape_.record(std::make_unique<FixedEffect>(gadget)))
+    numbers.push_back(term.value == 0.0 ? TapeNumber() : TapeNumber(&tape_, term));
+  return numbers;
 }
 
 }  // namespace qpn

@@ -16,8 +16,10 @@ class TracedBoxes {
  public:
   using Number = TapeNumber;
 
-  /// All of the net's tables have been recorded on the tape, which must outlive this.
-  explicit TracedBoxes(tracing::Tape& tape) : tape_(tape), registers_(tape.values().size()) {}
+  /// All of the net's tables have been recorded on the tape, which must outlive this. If it
+  /// `holds_constants`, what is done to them is recorded too, and can be repeated in 256 bits.
+  TracedBoxes(tracing::Tape& tape, bool holds_constants)
+      : tape_(tape), registers_(tape.values().size()), holds_constants_(holds_constants) {}
 
   [[nodiscard]] engine::stabilizer::StabilizerPart::VariableBoxes finder();
   /// Records the checks for the tables that have been asked about.
@@ -26,7 +28,10 @@ class TracedBoxes {
   /// For noise, the probability of each mask of its site. For any other table, its flat entries.
   [[nodiscard]] std::vector<TapeNumber> entries(const Table& table) const;
   /// With that, these are the `Numbers` of `effect_of`.
-  static TapeNumber constant(double number) { return number; }
+  [[nodiscard]] TapeNumber constant(double number) const {
+    return holds_constants_ && number != 0 ? TapeNumber(&tape_, tape_.hold(number)) : number;
+  }
+  [[nodiscard]] std::vector<TapeNumber> effect(const engine::stabilizer::Gadget& gadget) const;
   static bool is_zero(const TapeNumber& number) { return number.is_constant() && number.value() == 0; }
 
   engine::stabilizer::StabilizerCaches caches;
@@ -48,6 +53,7 @@ class TracedBoxes {
 
   tracing::Tape& tape_;
   std::size_t registers_;
+  bool holds_constants_;
   /// The registers on each side where the net exists.
   std::optional<std::vector<std::vector<Complex>>> nearby_;
   std::unordered_map<const Table*, Known> known_;

@@ -11,7 +11,7 @@ namespace qpn {
 
 Contractions::Contractions(Subject& subject, tracing::Recording tape, Digits wanted, double expected)
     : recording(std::move(tape)),
-      boxes(std::make_unique<TracedBoxes>(*recording)),
+      boxes(std::make_unique<TracedBoxes>(*recording, wanted == Digits::six)),
       digits(wanted),
       evaluations(expected),
       subject_(subject) {}
@@ -53,7 +53,8 @@ std::vector<TablePtr> Contractions::variable_ancestors(const Question& question,
 
 std::optional<TracedAnswer> Contractions::by_parities(const Question& question, const Request& request,
                                                       std::span<const TablePtr> tables) {
-  if (!request.quantum_out.empty()) return std::nullopt;
+  // Means that need their digits have been put to the engine's own stabilizer method.
+  if (!request.quantum_out.empty() || refines_means) return std::nullopt;
   ParityQuestion parities(subject_, *recording, *boxes, question, request, digits);
   if (!std::isfinite(parities.cost())) return std::nullopt;
   if (request.method != Method::stabilizer && evaluations * parities.cost() > parities.pricing_cost()) {

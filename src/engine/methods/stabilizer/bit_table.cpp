@@ -44,10 +44,19 @@ struct VariedNumbers {
     }
     return all;
   }
+  [[nodiscard]] std::vector<BigFloat> effect(const Gadget& gadget) const {
+    auto coefficients = effect_of(gadget, *this);
+    for (BigFloat& coefficient : coefficients) coefficient = flush(coefficient, 1);
+    return coefficients;
+  }
   static bool is_zero(const BigFloat& number) { return number.is_zero(); }
 };
 
 }  // namespace
+
+std::vector<BigFloat> big_effect(const Gadget& gadget, unsigned variant) {
+  return VariedNumbers{variant}.effect(gadget);
+}
 
 ParityNetwork BitTable::signed_network(const StabilizerPart& part, std::span<const Wire> open,
                                        StabilizerPart::Product product) {
@@ -97,7 +106,7 @@ std::optional<BitTable::Values> BitTable::values() {
   return settled_values(big_values(0), [&](unsigned variant) { return big_values(variant).entries; });
 }
 
-BitTable::BigValues BitTable::big_values(unsigned variant) {
+BitTable::BigValues BitTable::big_values(unsigned variant, bool widens) {
   BigValues result{std::vector<BigFloat>(std::size_t{1} << open_), {}};
   auto& [entries, size] = result;
   if (characters_) {
@@ -109,30 +118,39 @@ BitTable::BigValues BitTable::big_values(unsigned variant) {
     walsh_hadamard(std::span(entries));
     for (auto& entry : entries) entry = shifted(flush(entry, size), characters_->exponent());
     size = shifted(size, characters_->exponent());
-  } else {
-    if (plan_ && swept_.mantissas.empty()) swept_ = Sweep(*plan_).run();
-    // Many roundings move a number by about the root of their count.
-    const double change =
-        variant == 0 ? 0 : 8 * double_rounding * std::sqrt(static_cast<double>(roundings_ + 1));
-    for (std::size_t at = 0; at < swept_.mantissas.size(); ++at) {
-      BigFloat weight = to_big(swept_[at]);
-      weight += weight * (change * scatter(swept_.mantissas[at], variant));
-      entries[has_product_ ? at / 2 : at] += has_product_ && at % 2 == 1 ? -weight : weight;
+  } else if (plan_) {
+    for (std::size_t at = 0;
+         const BigFloat& weight : widens ? sweep_widely(variant) : sweep_roughly(variant)) {
+      BigFloat& entry = entries[has_product_ ? at / 2 : at];
+      entry = flush(entry + (has_product_ && at % 2 == 1 ? -weight : weight), weight);
       size += weight;
+      ++at;
     }
   }
   size = size * rounding_after(roundings_);
   return result;
 }
 
-std::optional<std::vector<BigFloat>> BitTable::widened_values(const Widening& widening) {
-  if (!((characters_ ? 1 : plain_slowdown) * cost_ < widening.seconds * 1e9)) return std::nullopt;
-  if (characters_) return big_values(widening.variant).entries;
-  if (!plan_) return std::nullopt;
-  auto entries = sweep_plainly(*plan_, big_weights(*plan_, widening.variant));
-  for (auto& entry : entries) entry = shifted(entry, -plan_->halvings);
-  return entries;
+std::vector<BigFloat> BitTable::sweep_roughly(unsigned variant) {
+  if (swept_.mantissas.empty()) swept_ = Sweep(*plan_).run();
+  // Many roundings move a number by about the root of their count.
+  const double change =
+      variant == 0 ? 0 : 8 * double_rounding * std::sqrt(static_cast<double>(roundings_ + 1));
+  std::vector<BigFloat> weights;
+  for (std::size_t at = 0; at < swept_.mantissas.size(); ++at) {
+    const BigFloat weight = to_big(swept_[at]);
+    weights.push_back(weight + weight * (change * scatter(swept_.mantissas[at], variant)));
+  }
+  return weights;
 }
+
+std::vector<BigFloat> BitTable::sweep_widely(unsigned variant) const {
+  auto weights = sweep_plainly(*plan_, big_weights(*plan_, variant));
+  for (auto& weight : weights) weight = shifted(weight, -plan_->halvings);
+  return weights;
+}
+
+double BitTable::widened_cost() const { return (characters_ ? 1 : plain_slowdown) * cost_; }
 
 std::optional<BitTable::Values> settled_values(BitTable::BigValues first, const BigComputation& compute) {
   const Weight error = to_weight(first.error);

@@ -20,6 +20,7 @@ class BitTable {
 
   /// Roughly the nanoseconds that it will take; infinite if it cannot be had.
   [[nodiscard]] double cost() const { return cost_; }
+  [[nodiscard]] bool sweeps() const { return plan_ && !characters_; }
   [[nodiscard]] std::string figures() const;
 
   struct Values {
@@ -35,18 +36,19 @@ class BitTable {
     /// About the most by which rounding in doubles has moved one.
     BigFloat error;
   };
-  /// In 256 bits, for `settle`.
-  BigValues big_values(unsigned variant);
-
-  /// Without a product: all the arithmetic in 256 bits, in which each event's weights sum to 1. Nothing if
-  /// that would take too long.
-  std::optional<std::vector<BigFloat>> widened_values(const Widening& widening);
+  /// In 256 bits, for `settle`. A sweep is run in doubles, unless this `widens` it too.
+  BigValues big_values(unsigned variant, bool widens = false);
+  /// The nanoseconds that it then takes.
+  [[nodiscard]] double widened_cost() const;
 
   /// The network for a sweep that asks for the open bits and then for whether the product is negative.
   static ParityNetwork signed_network(const StabilizerPart& part, std::span<const Wire> open,
                                       StabilizerPart::Product product);
 
  private:
+  std::vector<BigFloat> sweep_roughly(unsigned variant);
+  [[nodiscard]] std::vector<BigFloat> sweep_widely(unsigned variant) const;
+
   std::size_t open_;
   std::size_t gadgets_;
   bool has_product_;
@@ -58,6 +60,9 @@ class BitTable {
   /// Kept for the variants.
   tensor::Contraction<double> swept_;
 };
+
+/// `effect_of` in 256 bits, for `settle`.
+std::vector<BigFloat> big_effect(const Gadget& gadget, unsigned variant);
 
 /// Nothing unless each has six digits or is zero. `first` is variant 0, which is given to `compute` no more.
 std::optional<BitTable::Values> settled_values(BitTable::BigValues first, const BigComputation& compute);

@@ -29,7 +29,8 @@ class Characters {
 
   /// Calls `visit(a character's number, its open bits, its term)`, unless that is zero. The Walsh-Hadamard
   /// transform of the sums for each set of open bits, the last being lowest, is their joint with the
-  /// evidence, times the mean of the product. `numbers` is as for `effect_of`.
+  /// evidence, times the mean of the product. `numbers` is as for `effect_of`, and gives the `effect` of a
+  /// gadget.
   template <class Numbers, class Visit>
   void for_each_term(const Numbers& numbers, const Visit& visit) const;
 
@@ -153,7 +154,7 @@ void Characters::for_each_term(const Numbers& numbers, const Visit& visit) const
   std::vector<const std::vector<Number>*> effects;
   for (const auto& gadget : part_->gadgets()) {
     auto& effect = known[gadget.table];
-    if (effect.empty()) effect = effect_of(gadget, numbers);
+    if (effect.empty()) effect = numbers.effect(gadget);
     effects.push_back(&effect);
   }
   std::vector<const Number*> factors;

@@ -72,7 +72,9 @@ std::optional<BitTable::Values> StabilizerMethod::joint() {
 std::optional<std::vector<BigFloat>> StabilizerMethod::big_joint(const Widening& widening) {
   if (!part_.is_whole() || (widening.entries != nullptr && !widening.entries->empty())) return std::nullopt;
   BitTable table(part_, part_.model().asked, {}, caches_->settings.memory);
-  return is_cheapest(table.cost(), tensor::Task::contract) ? table.widened_values(widening) : std::nullopt;
+  if (!is_cheapest(table.cost(), tensor::Task::contract) || !(table.widened_cost() < widening.seconds * 1e9))
+    return std::nullopt;
+  return table.big_values(widening.variant, true).entries;
 }
 
 std::optional<BitTable::Values> StabilizerMethod::means(const PauliSums& sums, std::size_t count) {
@@ -87,11 +89,14 @@ std::optional<BitTable::Values> StabilizerMethod::means(const PauliSums& sums, s
   }
   if (tables.empty() || !is_cheapest(cost, tensor::Task::contract)) return std::nullopt;
   admit(cost, "the mean of each product of Paulis");
+  double widened_cost = 0;
+  for (const BitTable& table : tables) widened_cost += table.widened_cost();
+  bool widens = false;
   const auto add_up = [&](unsigned variant) {
     BitTable::BigValues total{std::vector<BigFloat>(count << sums.open().size()), {}};
     for (std::size_t i = 0; i < tables.size(); ++i) {
       const auto& term = (*terms)[i];
-      const auto own = tables[i].big_values(variant);
+      const auto own = tables[i].big_values(variant, widens);
       const BigFloat weight = varied(term.weight, variant);
       for (std::size_t row = 0; row < own.entries.size(); ++row) {
         BigFloat& sum = total.entries[row * count + term.observable];
@@ -101,7 +106,16 @@ std::optional<BitTable::Values> StabilizerMethod::means(const PauliSums& sums, s
     }
     return total;
   };
-  return settled_values(add_up(0), [&](unsigned variant) { return add_up(variant).entries; });
+  const auto settled = [&] {
+    return settled_values(add_up(0), [&](unsigned variant) { return add_up(variant).entries; });
+  };
+  auto found = settled();
+  if (found && std::ranges::count(found->entries.mantissas, 0) == 0) return found;
+  // What cancels between terms may be a rare event.
+  const bool is_needed = !found || tables.size() > count;
+  widens = widened_cost < 1e9 * (is_needed ? needed_seconds : brief_seconds(part_.model().steps.size()));
+  const bool has_sweeps = std::ranges::any_of(tables, &BitTable::sweeps);
+  return !has_sweeps ? found : widens ? settled() : is_needed ? std::nullopt : found;
 }
 
 std::optional<Marginals> StabilizerMethod::marginals() {

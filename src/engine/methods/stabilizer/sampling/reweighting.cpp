@@ -13,6 +13,7 @@ struct PlainNumbers {
   using Number = double;
   static double constant(double number) { return number; }
   static std::vector<double> entries(const Table& table) { return flat_entries(table); }
+  [[nodiscard]] std::vector<double> effect(const Gadget& gadget) const { return effect_of(gadget, *this); }
   static bool is_zero(double number) { return number == 0; }
 };
 
