@@ -22,7 +22,7 @@ bool BigExpression::record(double seconds) {
   } catch (const Error& error) {
     // Doubles have given a value, so this is only something that a tape cannot follow.
     if (error.diagnostic.code == Code::internal) throw;
-    is_too_large = error.diagnostic.code == Code::limit;
+    is_too_large = error.diagnostic.code == Code::limit || error.diagnostic.code == Code::imprecise;
     return false;
   } catch (const NotWorthTracing&) {
     is_too_large = true;

@@ -57,15 +57,24 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   if (!request.quantum_out.empty() || refines_means) return std::nullopt;
   ParityQuestion parities(subject_, *recording, *boxes, question, request, digits);
   if (!std::isfinite(parities.cost())) return std::nullopt;
-  if (request.method != Method::stabilizer && evaluations * parities.cost() > parities.pricing_cost()) {
+  const auto has_rival_under = [&](double cost) {
+    if (request.method == Method::stabilizer) return false;
     auto hasty = request;
     hasty.tuning.effort = 0;
     const auto rival = ContractionBlock::unless_too_large(shared_net(), subject_.engine, *recording, question,
                                                           std::move(hasty), tables, digits);
-    if (rival && rival->evaluation_cost() < parities.cost()) return std::nullopt;
-  }
+    return rival && rival->evaluation_cost() < cost;
+  };
+  if (evaluations * parities.cost() > parities.pricing_cost() && has_rival_under(parities.cost()))
+    return std::nullopt;
   if (parities.cost() > most_nanoseconds) throw NotWorthTracing();
+  const bool cancels = parities.has_gadgets() && request.observables.empty();
   auto found = std::move(parities).record();
+  // Among characters a rare event comes out as 0, which nothing can be divided by.
+  constexpr double second = 1e9;
+  if (cancels && digits == Digits::six && std::ranges::count(found.values, 0.0, &tracing::Term::value) > 0 &&
+      has_rival_under(std::min(second / evaluations, most_nanoseconds)))
+    return std::nullopt;
   if (tables.empty() && !keeps_constants) {
     for (auto& value : found.values) value.source = tracing::fixed;
     found.exponent.source = tracing::fixed;

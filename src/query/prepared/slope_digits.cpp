@@ -213,7 +213,9 @@ class TracedFunction::SlopeDigits {
     // What is far from the last bit of the terms, on either side, is no such difference.
     std::erase_if(doubts_, [&](const Doubt& doubt) {
       const double last_bit = double_rounding * doubt.scale;
-      return doubt.is_steady &&
+      // Beside rare evidence the terms are huge, and their sum drops small ones however it is rounded.
+      const bool may_be_swamped = doubt.is_large && std::abs(value_of(doubt)) < doubt.error;
+      return doubt.is_steady && !may_be_swamped &&
              (std::abs(value_of(doubt)) < 1e-6 * last_bit || is_precise(value_of(doubt), 4 * last_bit));
     });
   }

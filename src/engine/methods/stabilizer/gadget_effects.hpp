@@ -77,8 +77,7 @@ std::vector<Number> rotation_effect(clifford::Pauli axis, const std::vector<Numb
   const auto u = same + along;
   const auto v = same + along.turned(2);
   const auto turn = u.times_conjugate(v);
-  return {Number(0.125) * (u.times_conjugate(u).real + v.times_conjugate(v).real), Number(0.25) * turn.real,
-          Number(), Number(0.25) * turn.imag};
+  return {Number(1), Number(0.25) * turn.real, Number(), Number(0.25) * turn.imag};
 }
 
 /// The coefficient of each value of a gadget's probes. For a box that is cut out, these are its Pauli
@@ -112,11 +111,17 @@ std::vector<Number> effect_of(const Gadget& gadget, const Numbers& numbers) {
     }
   }
   const Number scale(1 / static_cast<double>(table.shape.rows() * table.shape.dimension_in()));
+  const bool is_likelihood = operations == nullptr && table.shape.classical_out.empty();
   std::vector<Number> effect(by_pauli.size());
   for (std::size_t pauli = 0; pauli < side * side; ++pauli) {
     const auto own = std::span(by_pauli).subspan(pauli * maps, maps);
     walsh_hadamard(own);
-    for (std::size_t map = 0; map < maps; ++map) effect[map * side * side + pauli] = scale * own[map];
+    // Preserving the trace fixes these. As sums, their slopes would cancel, and swallow any small one.
+    const std::size_t out = table.shape.dimension_out();
+    const bool traces_out = !is_likelihood && pauli % side % out == 0 && pauli / side % out == 0;
+    for (std::size_t map = 0; map < maps; ++map)
+      effect[map * side * side + pauli] =
+          traces_out && map % outcomes == 0 ? Number(pauli == 0 && map == 0 ? 1 : 0) : scale * own[map];
   }
   return effect;
 }
