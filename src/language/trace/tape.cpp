@@ -364,6 +364,11 @@ bool Tape::underflows() const {
   });
 }
 
+bool Tape::has_entropies() const {
+  return std::ranges::any_of(
+      code_, [](const Instruction& at) { return at.is_live && at.scalar.op == Op::entropy_term; });
+}
+
 bool Tape::is_nearly_certain() const {
   return std::ranges::any_of(conditionals_,
                              [&](Register at) { return std::abs(std::abs(values_[at]) - 1) < tolerance; });

@@ -202,6 +202,7 @@ class Tape {
   [[nodiscard]] bool is_nearly_certain() const;
   /// Whether its arithmetic cancels at this point, and so may have lost digits that the evaluator keeps.
   [[nodiscard]] bool loses_digits() const;
+  [[nodiscard]] bool has_entropies() const;
   /// Whether a number that is not zero has become too small for a double.
   [[nodiscard]] bool underflows() const;
   /// The first operation or guard that keeps the outputs from being affine in the inputs wherever they are

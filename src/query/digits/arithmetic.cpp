@@ -323,12 +323,6 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
       if (!parts && is_needed && wide.is_too_large) throw too_large_to_refine();
       if (parts && variant == 0 && (parts->size() != numbers.size() || !bears_out(*parts, numbers, feared)))
         parts.reset();
-      // What the rounding of big numbers leaves of a zero may be alike in each variant by chance.
-      constexpr double big_rounding = 0x1p-215;
-      for (std::size_t at = 0; parts && variant == 0 && at < parts->size(); ++at)
-        if (std::isnormal(to_double(numbers[at].error)) &&
-            modulus(to_weight((*parts)[at])) < big_rounding * numbers[at].terms)
-          (*parts)[at] = 0;
       return parts;
     };
     try {

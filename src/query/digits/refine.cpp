@@ -61,8 +61,14 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
     if (is_unknown(number)) values[at] = number.value;
   }
   if (!first) return values;
-  for (std::size_t at = 0; at < numbers.size(); ++at)
-    if (has_digits(numbers[at])) (*first)[at] = 0;
+  // What the rounding of big numbers leaves of a zero may be alike in each variant by chance.
+  constexpr double big_rounding = 0x1p-215;
+  for (std::size_t at = 0; at < numbers.size(); ++at) {
+    const Approximation& number = numbers[at];
+    const bool is_rounding = std::isfinite(number.terms.mantissa) &&
+                             modulus(to_weight((*first)[at])) < big_rounding * number.terms;
+    if (has_digits(number) || is_rounding) (*first)[at] = 0;
+  }
   const Settled settled = settle([&](unsigned variant) {
     auto found = variant == 0 ? first : big(variant, needed_seconds);
     if (!found) throw too_large_to_refine();

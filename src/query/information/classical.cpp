@@ -45,7 +45,6 @@ Approximation entropy_of_runs(const Estimate& table, std::size_t length) {
 /// p log(p / q) - p + q, where p is q + `excess`. It is never negative, and over a table the last two terms
 /// cancel.
 Weight divergence_term(Weight p, Weight q, Weight excess) {
-  if (is_zero(p)) return q;
   const Weight share = excess / q;
   const double x = to_double(share);
   if (std::abs(x) < 100 * small_share) return (0.5 - x / 6 + x * x / 12) * share * excess;
@@ -72,8 +71,9 @@ Weight divergence(std::span<const Number> table, std::size_t rows, std::size_t c
     for (std::size_t at = 0; at < rows * columns; ++at) {
       const Number independent = firsts[at / columns] * seconds[at % columns];
       const Weight p = to_weight(table[start + at]), q = to_weight(independent);
-      if (q.mantissa > 0 && p.mantissa >= 0)
-        sum = sum + divergence_term(p, q, excess_of(table[start + at], independent));
+      // Rounding may leave a zero negative.
+      if (q.mantissa > 0)
+        sum = sum + (p.mantissa > 0 ? divergence_term(p, q, excess_of(table[start + at], independent)) : q);
       visit(start + at, p, q);
     }
   }

@@ -116,8 +116,13 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
     const Weight terms{recorded.noise() / rounding_after(subject_.qbn().nodes.size()), scale};
     std::vector<Approximation> rough;
     rough.reserve(values.size());
-    for (const auto& value : values)
-      rough.push_back({{value.value.real(), scale}, {recorded.error(rough.size()), scale}, terms});
+    for (const auto& value : values) {
+      const double mean = value.value.real(), error = recorded.error(rough.size());
+      // A few last bits of the terms may be steady by chance.
+      const bool is_suspicion = is_precise(mean, error) && !is_precise(mean, recorded.noise()) &&
+                                std::abs(mean) > 1e-6 * double_rounding * terms.mantissa;
+      rough.push_back({{mean, scale}, {is_suspicion ? recorded.noise() : error, scale}, terms, is_suspicion});
+    }
     const auto means = precise_means(subject_, question, recorded.request(), std::move(rough));
     for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = as_double({means[i].mantissa, means[i].exponent - scale});

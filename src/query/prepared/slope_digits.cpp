@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numbers>
 
 #include "base/big_functions.hpp"
 #include "base/rounding.hpp"
@@ -141,6 +142,8 @@ class TracedFunction::SlopeDigits {
   void find_doubts(double noise) {
     const auto& tape = function_.tape();
     std::vector<bool> is_live;
+    // An eigenvalue that is lost in rounding has a slope, times its logarithm.
+    const double margin = tape.has_entropies() ? 512 : 16;
     // The bound below is for tables and expressions that have all their digits.
     const bool doubts_all = has_tails() || tape.loses_digits();
     for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
@@ -152,7 +155,7 @@ class TracedFunction::SlopeDigits {
         largest = std::max({largest, std::abs(entry.real()), std::abs(entry.imag())});
       for (std::size_t input = 0; input < count_; ++input) {
         // A table may change as fast as the logarithm of a small number does.
-        constexpr double margin = 16, small = 1e-3;
+        constexpr double small = 1e-3;
         const double size = std::abs(function_.point_[input]);
         const double error =
             margin * (noise * (size != 0 && size < small ? small / size : 1) + double_rounding * largest);
@@ -205,11 +208,14 @@ class TracedFunction::SlopeDigits {
     constexpr double margin = 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {
       Doubt& doubt = doubts_[k];
-      if (is_kink_[doubt.input] || value_of(doubt) == 0) continue;
+      // Beside so small a number, what cancels is dropped alike in each direction.
+      if (is_kink_[doubt.input] || value_of(doubt) == 0 || (doubt.is_large && has_faint_input())) continue;
       doubt.is_steady = is_precise(value_of(doubt), margin * moved[k]);
       if (!doubt.is_steady) doubt.error = margin * moved[k];
       doubt.is_large = doubt.error > tolerance * doubt.scale;
     }
+    // An entropy drops small eigenvalues, and terms of second order, alike in each direction.
+    if (!seconds_left_ && function_.tape().has_entropies()) return;
     // What is far from the last bit of the terms, on either side, is no such difference.
     std::erase_if(doubts_, [&](const Doubt& doubt) {
       const double last_bit = double_rounding * doubt.scale;
@@ -383,7 +389,7 @@ std::optional<std::vector<BigComplex>> TracedFunction::big_slopes(std::span<cons
   const auto step = [&](std::size_t input) {
     const double sign = std::copysign(1.0, 0.5 - point_[input]) * side;
     return difference_step(point_[input], is_kink) *
-           (sign * (1 + pass.variant) * tracing::generic_weight(input));
+           (sign * (1 + std::numbers::phi * pass.variant) * tracing::generic_weight(input));
   };
   std::vector<BigComplex> slopes(numbers_.size());
   for (const auto& [steps, weight] : {std::pair{1, 2.0}, {2, -0.5}, {0, -1.5}}) {
