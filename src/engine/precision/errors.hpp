@@ -86,6 +86,10 @@ inline double seconds_for_zeros(std::size_t steps, bool is_quantum) {
 /// A contraction in 256 bits that takes no longer is not worth avoiding.
 inline double brief_seconds(std::size_t steps) { return seconds_for_zeros(steps, true); }
 
+/// The stabilizer method merges errors in doubles, which adds roundings that the tables do not have. So a
+/// contraction in 256 bits comes before it, if it takes no longer than this.
+inline constexpr double seconds_for_unmerged = 0.02;
+
 struct Settled {
   /// Exactly zero wherever the rounding of the tables could account for the whole value.
   std::vector<Weight> values;

@@ -67,6 +67,9 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   };
   if (evaluations * parities.cost() > parities.pricing_cost() && has_rival_under(parities.cost()))
     return std::nullopt;
+  if (keeps_constants && parities.pricing_cost() < 1e9 * seconds_for_unmerged &&
+      has_rival_under(1e9 * seconds_for_unmerged / big_slowdown))
+    return std::nullopt;
   if (parities.cost() > most_nanoseconds) throw NotWorthTracing();
   const bool cancels = parities.has_gadgets() && request.observables.empty();
   auto found = std::move(parities).record();

@@ -142,8 +142,9 @@ class TracedFunction::SlopeDigits {
   void find_doubts(double noise) {
     const auto& tape = function_.tape();
     std::vector<bool> is_live;
+    constexpr double margin = 16, small = 1e-3;
     // An eigenvalue that is lost in rounding has a slope, times its logarithm.
-    const double margin = tape.has_entropies() ? 512 : 16;
+    const double steepness = tape.has_entropies() ? 10 : small;
     // The bound below is for tables and expressions that have all their digits.
     const bool doubts_all = has_tails() || tape.loses_digits();
     for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
@@ -155,10 +156,9 @@ class TracedFunction::SlopeDigits {
         largest = std::max({largest, std::abs(entry.real()), std::abs(entry.imag())});
       for (std::size_t input = 0; input < count_; ++input) {
         // A table may change as fast as the logarithm of a small number does.
-        constexpr double small = 1e-3;
         const double size = std::abs(function_.point_[input]);
         const double error =
-            margin * (noise * (size != 0 && size < small ? small / size : 1) + double_rounding * largest);
+            margin * (noise * (size != 0 && size < small ? steepness / size : 1) + double_rounding * largest);
         for (const bool is_imaginary : {false, true}) {
           Doubt doubt{input, {output, is_imaginary}, error, std::max(largest, 1.0)};
           if (is_imaginary && tape.is_real(term)) continue;
