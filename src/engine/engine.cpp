@@ -95,14 +95,7 @@ struct Engine::State {
   }
 
   std::optional<std::vector<BigFloat>> big(const Model& model, Readout::Kind kind, const Widening& widening) {
-    const auto contracted = [&](double seconds) {
-      return Evaluation(model, kind, caches).big({widening.variant, seconds, widening.entries});
-    };
-    auto method = kind == Readout::Kind::table ? StabilizerMethod::of(model, caches) : std::nullopt;
-    auto values =
-        method && caches.method == Method::cheapest ? contracted(seconds_for_unmerged) : std::nullopt;
-    if (!values && method) values = method->big_joint(widening);
-    if (!values) values = contracted(widening.seconds);
+    auto values = Evaluation(model, kind, caches).big(widening);
     if (values)
       for (BigFloat& value : *values) value = shifted(value, model.exponent);
     return values;

@@ -4,6 +4,8 @@
 #include <unordered_set>
 
 #include "engine/methods/quantum_part.hpp"
+#include "engine/methods/stabilizer/method.hpp"
+#include "engine/methods/stabilizer/parity_net.hpp"
 #include "engine/quantum_profile.hpp"
 
 namespace qpn::engine {
@@ -35,7 +37,46 @@ SimplifiedNetwork<BigFloat> BigNetwork::finish(SimplifiedNetwork<BigFloat> simpl
   return simplified;
 }
 
+std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::within(double budget,
+                                                              SimplifiedNetwork<BigFloat> simplified) {
+  if (simplified.zero) return simplified;
+  const tensor::Shape& shape = simplified.network.shape();
+  if (!(work_of(shape, task_, Asked(simplified.readings(model_.open()), shape).indices, budget) <= budget))
+    return std::nullopt;
+  return finish(std::move(simplified));
+}
+
 std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::build(double budget) {
+  const bool may_have_parities = !has_entries_ && model_.quantum_out.empty() && !model_.contradictory;
+  const auto part = may_have_parities ? stabilizer::stabilizer_part(model_, caches_) : std::nullopt;
+  if (!part) return contracted(budget);
+  const std::vector<Wire> open = part->needed();
+  stabilizer::BitTable table(*part, open, {}, caches_.settings.memory);
+  const bool has_table = table.widened_cost() < budget && std::exp2(open.size()) <= most_big_entries;
+  if (caches_.method != Method::stabilizer)
+    if (auto found =
+            contracted(std::max(1e9 * seconds_for_unmerged, has_table ? table.widened_cost() : budget)))
+      return found;
+  if (!has_table) {
+    auto found = of_parities(*part, budget);
+    return found || caches_.method != Method::stabilizer ? std::move(found) : contracted(budget);
+  }
+  classical_ = model_.part(part->rest());
+  const Factor<BigFloat> factor{.wires = open, .entries = {table.big_values(variant_, true).entries, {0}}};
+  return within(budget, real_network(classical_, tables_, {&factor, 1}));
+}
+
+std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::of_parities(const stabilizer::StabilizerPart& part,
+                                                                   double budget) {
+  if (!part.gadgets().empty()) return std::nullopt;
+  const auto wires = stabilizer::shared_bits(part);
+  const auto network = part.prior_network(wires);
+  if (stabilizer::is_dense(network, model_)) return std::nullopt;
+  classical_ = stabilizer::classical_model(part, wires, network);
+  return within(budget, real_network(classical_, tables_));
+}
+
+std::optional<SimplifiedNetwork<BigFloat>> BigNetwork::contracted(double budget) {
   constexpr double never = std::numeric_limits<double>::infinity();
   // How many times longer it takes to build a network of big numbers than one of doubles.
   constexpr double slowdown = 4;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/method_selector.hpp"
+#include "engine/methods/stabilizer/stabilizer_part.hpp"
 
 namespace qpn::engine {
 
@@ -15,12 +16,18 @@ class BigNetwork {
         task_(task),
         caches_(caches),
         variant_(widening.variant),
+        has_entries_(widening.entries != nullptr && !widening.entries->empty()),
         tables_(caches.conversions, widening) {}
 
   /// Nothing if it and its task would take over `budget` nanoseconds. The result borrows from this.
   std::optional<SimplifiedNetwork<BigFloat>> build(double budget);
 
  private:
+  /// As `build`: from the tables themselves, and from the coins and parities of a stabilizer part.
+  std::optional<SimplifiedNetwork<BigFloat>> contracted(double budget);
+  std::optional<SimplifiedNetwork<BigFloat>> of_parities(const stabilizer::StabilizerPart& part,
+                                                         double budget);
+  std::optional<SimplifiedNetwork<BigFloat>> within(double budget, SimplifiedNetwork<BigFloat> simplified);
   double work_of(const tensor::Shape& shape, tensor::Task task, std::span<const Index> asked, double rival);
   SimplifiedNetwork<BigFloat> finish(SimplifiedNetwork<BigFloat> simplified);
 
@@ -28,6 +35,9 @@ class BigNetwork {
   tensor::Task task_;
   EngineCaches& caches_;
   unsigned variant_;
+  bool has_entries_;
+  /// What is left once a stabilizer part has been replaced.
+  Model classical_;
   BigTables tables_;
   Disturbance disturbance_{variant_};
 };

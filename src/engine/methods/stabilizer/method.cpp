@@ -69,14 +69,6 @@ std::optional<BitTable::Values> StabilizerMethod::joint() {
   return values;
 }
 
-std::optional<std::vector<BigFloat>> StabilizerMethod::big_joint(const Widening& widening) {
-  if (!part_.is_whole() || (widening.entries != nullptr && !widening.entries->empty())) return std::nullopt;
-  BitTable table(part_, part_.model().asked, {}, caches_->settings.memory);
-  if (!is_cheapest(table.cost(), tensor::Task::contract) || !(table.widened_cost() < widening.seconds * 1e9))
-    return std::nullopt;
-  return table.big_values(widening.variant, true).entries;
-}
-
 std::optional<BitTable::Values> StabilizerMethod::means(const PauliSums& sums, std::size_t count) {
   const auto terms = part_.is_whole() ? sums.terms() : std::nullopt;
   if (!terms) return std::nullopt;

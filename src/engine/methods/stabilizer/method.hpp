@@ -34,8 +34,6 @@ class StabilizerMethod {
   /// For each value of the wires that are asked for, its weight together with the evidence, less the model's
   /// exponent. Any likelihoods must be the signs of bits.
   std::optional<BitTable::Values> joint();
-  /// The same in 256 bits, without likelihoods.
-  std::optional<std::vector<BigFloat>> big_joint(const Widening& widening);
   std::optional<Marginals> marginals();
   /// Null if it gives nothing. The evidence must have this probability, which is not 0.
   std::unique_ptr<BitSampler> sampler(Weight evidence, std::size_t count, std::uint64_t seed);
