@@ -11,7 +11,7 @@ bool BigExpression::record(double seconds) {
   const tracing::Recording recording(tape_);
   TracedSubject traced(subject_.net, subject_.origin, subject_.engine, recording, Digits::six, 1);
   traced.standing_evidence = subject_.standing_evidence;
-  traced.contractions.keeps_constants = true;
+  traced.contractions.is_for_big_numbers = true;
   traced.contractions.most_nanoseconds = seconds * 1e9 / big_slowdown;
   const Evaluator::Constants hold = [&](const Value& value) { return tracing::held(recording, value); };
   traced.evaluator.on_constant = &hold;

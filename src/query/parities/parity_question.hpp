@@ -22,6 +22,7 @@ class ParityQuestion {
   [[nodiscard]] double cost() const { return cost_; }
   /// Those that it would take merely to price a contraction.
   [[nodiscard]] double pricing_cost() const;
+  [[nodiscard]] bool has_part() const { return part_.has_value(); }
   [[nodiscard]] bool has_gadgets() const { return !part_->gadgets().empty(); }
   TracedAnswer record() &&;
 

@@ -5,6 +5,7 @@
 #include "query/digits/refine.hpp"
 #include "query/parities/parity_question.hpp"
 #include "query/prepared/contraction_block.hpp"
+#include "query/prepared/fixed_joint.hpp"
 #include "query/prepared/precise_means.hpp"
 
 namespace qpn {
@@ -56,6 +57,8 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   // Means that need their digits have been put to the engine's own stabilizer method.
   if (!request.quantum_out.empty() || refines_means) return std::nullopt;
   ParityQuestion parities(subject_, *recording, *boxes, question, request, digits);
+  if (is_for_big_numbers && tables.empty() && request.observables.empty() && parities.has_part())
+    return record_fixed_joint(*recording, shared_net(), subject_.engine, question, request.open);
   if (!std::isfinite(parities.cost())) return std::nullopt;
   const auto has_rival_under = [&](double cost) {
     if (request.method == Method::stabilizer) return false;
@@ -67,7 +70,7 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   };
   if (evaluations * parities.cost() > parities.pricing_cost() && has_rival_under(parities.cost()))
     return std::nullopt;
-  if (keeps_constants && parities.pricing_cost() < 1e9 * seconds_for_unmerged &&
+  if (digits == Digits::six && evaluations <= 1 && parities.pricing_cost() < 1e9 * seconds_for_unmerged &&
       has_rival_under(1e9 * seconds_for_unmerged / big_slowdown))
     return std::nullopt;
   if (parities.cost() > most_nanoseconds) throw NotWorthTracing();
@@ -78,7 +81,7 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   if (cancels && digits == Digits::six && std::ranges::count(found.values, 0.0, &tracing::Term::value) > 0 &&
       has_rival_under(std::min(second / evaluations, most_nanoseconds)))
     return std::nullopt;
-  if (tables.empty() && !keeps_constants) {
+  if (tables.empty() && folds_constants()) {
     for (auto& value : found.values) value.source = tracing::fixed;
     found.exponent.source = tracing::fixed;
   }
@@ -109,7 +112,7 @@ TracedAnswer Contractions::answer(const Question& question, Request request) {
   const auto& recorded = *block;
   auto values = recording->record(std::move(block));
   Work::spend(values.size());
-  if (tables.empty() && !keeps_constants)
+  if (tables.empty() && folds_constants())
     for (auto& value : values) value.source = tracing::fixed;
   const auto exponent = values.back();
   values.pop_back();

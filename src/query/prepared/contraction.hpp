@@ -38,12 +38,14 @@ class Contractions {
   const double evaluations;
   /// Whether doubtful means are found again in 256 bits, which only a tape that is never replayed can use.
   bool refines_means = false;
-  /// Whether an answer that nothing varies is a step of the tape all the same.
-  bool keeps_constants = false;
+  /// Whether the tape is only for a replay in 256 bits.
+  bool is_for_big_numbers = false;
   /// A question that would take longer to evaluate is `NotWorthTracing`.
   double most_nanoseconds = HUGE_VAL;
 
  private:
+  /// Where digits are judged, an answer that nothing varies is a step of the tape all the same.
+  [[nodiscard]] bool folds_constants() const { return digits != Digits::six || refines_means; }
   /// The variable table of each node that comes before the names that a question mentions.
   std::vector<TablePtr> variable_ancestors(const Question& question, const Request& request);
   /// By the stabilizer method, where that is the cheapest.

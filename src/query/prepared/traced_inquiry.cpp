@@ -39,8 +39,8 @@ TracedAnswer TracedInquiry::answer(std::span<const NameId> leading, Request requ
                        [&](NameId name) { return !inquiry.subject.variable(name).sort.is_quantum(); });
   const auto listed_rows = inquiry.rows_of(listed);
   const auto open = request.open = distinct_names(listed);
-  auto means = contractions.keeps_constants ? std::nullopt
-                                            : stabilizer_means(inquiry.subject, inquiry.question, request);
+  auto means = contractions.is_for_big_numbers ? std::nullopt
+                                               : stabilizer_means(inquiry.subject, inquiry.question, request);
   auto found = means ? std::move(*means) : contractions.answer(inquiry.question, std::move(request));
   if (open.size() == listed.size()) return found;
   const auto width = found.values.size() / inquiry.rows_of(open);
