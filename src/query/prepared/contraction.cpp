@@ -70,7 +70,9 @@ std::optional<TracedAnswer> Contractions::by_parities(const Question& question, 
   };
   if (evaluations * parities.cost() > parities.pricing_cost() && has_rival_under(parities.cost()))
     return std::nullopt;
-  if (digits == Digits::six && evaluations <= 1 && parities.pricing_cost() < 1e9 * seconds_for_unmerged &&
+  constexpr double one_gradient = 3;
+  if (digits == Digits::six && evaluations <= one_gradient &&
+      parities.pricing_cost() < 1e9 * seconds_for_unmerged &&
       has_rival_under(1e9 * seconds_for_unmerged / big_slowdown))
     return std::nullopt;
   if (parities.cost() > most_nanoseconds) throw NotWorthTracing();

@@ -252,11 +252,18 @@ class TracedFunction::SlopeDigits {
     if (is_affordable && side == 0 && group.inputs.size() > 1) return split(group, seconds, is_needed);
     auto first = side != 0 ? along(group, side, 0, seconds / replays_per_look) : std::nullopt;
     if (!first) return give_up(group, is_needed);
+    std::vector<Weight> largest(first->size());
     const Settled settled = qpn::settle([&](unsigned variant) {
       auto found = variant == 0 ? std::move(first) : along(group, side, variant, needed_seconds);
       if (!found) throw slope_is_lost();
+      for (std::size_t k = 0; k < found->size(); ++k)
+        largest[k] = std::max(largest[k], modulus(to_weight((*found)[k])));
       return std::move(*found);
     });
+    // Beside rare evidence, rounding accounts for a slope that no reader would take for 0.
+    for (std::size_t k = 0; k < largest.size() && !seconds_left_; ++k)
+      if (is_zero(settled.values[k]) && Weight{tolerance * group.doubts[k]->scale} < largest[k])
+        throw slope_is_lost();
     if (std::ranges::all_of(settled.values, is_zero)) return set_to_zero(group);
     if (group.inputs.size() > 1) return split(group, seconds, is_needed);
     for (std::size_t k = 0; k < settled.values.size(); ++k) {
