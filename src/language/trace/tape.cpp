@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/diagnostic.hpp"
+#include "language/value/tails.hpp"
 #include "language/value/value.hpp"
 
 namespace qpn::tracing {
@@ -71,6 +72,9 @@ Term Tape::record(Scalar scalar, Term a, Term b) {
   if (is_real(a) && scalar.op == Op::imaginary) return {};
   // A product is quicker than a power, and is known to be real.
   if (scalar.op == Op::power && is_constant(b, 2)) return record(Op::multiply, a, a);
+  // So `flip(1 - p)` keeps the digits of p.
+  const bool is_complement = scalar.op == Op::subtract && is_constant(a, 1);
+  if (is_complement && complements_.contains(b.source)) return term(complements_.at(b.source));
   const auto place = [&](Term term) {
     return term.source != fixed || term.value == 0.0 ? term.source : add_register(term.value, is_real(term));
   };
@@ -81,6 +85,7 @@ Term Tape::record(Scalar scalar, Term a, Term b) {
                             (b.source == fixed || (a.source == fixed && a.value.real() > 0));
   const Register result = add_register(value, is_real_here || is_always_real(scalar, is_real(a), is_real(b)));
   code_.push_back({scalar, first, second, result});
+  if (is_complement) complements_.emplace(result, b.source);
   return {value, scalar.is_guard() ? fixed : result};
 }
 
@@ -333,7 +338,7 @@ std::vector<bool> Tape::live_inputs() const {
 }
 
 bool Tape::loses_digits() const {
-  constexpr double slight = 0x1p-26;
+  using tails::slight;
   bool swallows = false, cancels = false;
   for (const Instruction& at : code_) {
     const Op op = at.scalar.op;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "base/big_float.hpp"
@@ -255,6 +256,8 @@ class Tape {
   std::vector<bool> is_pinned_;
   std::vector<Register> held_;
   std::vector<Register> conditionals_;
+  /// Each x, under 1 - x.
+  std::unordered_map<Register, Register> complements_;
   std::vector<Instruction> code_;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Term> outputs_;
