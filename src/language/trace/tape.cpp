@@ -342,7 +342,8 @@ bool Tape::loses_digits() const {
   bool swallows = false, cancels = false;
   for (const Instruction& at : code_) {
     const Op op = at.scalar.op;
-    if (!at.is_live || (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power))
+    if (!(at.is_live || is_recording_) ||
+        (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power))
       continue;
     const double a = std::abs(values_[at.a].real()), b = std::abs(values_[at.b].real()),
                  result = std::abs(values_[at.result].real());

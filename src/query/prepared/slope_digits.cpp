@@ -217,12 +217,15 @@ class TracedFunction::SlopeDigits {
     // An entropy drops small eigenvalues, and terms of second order, alike in each direction.
     if (!seconds_left_ && function_.tape().has_entropies()) return;
     // What is far from the last bit of the terms, on either side, is no such difference.
+    // A few inputs can afford a look as far down as a difference quotient sees.
+    constexpr std::size_t few_inputs = 4;
+    const double far_below = count_ <= few_inputs ? 1e-20 : 1e-6;
     std::erase_if(doubts_, [&](const Doubt& doubt) {
       const double last_bit = double_rounding * doubt.scale;
       // Beside rare evidence the terms are huge, and their sum drops small ones however it is rounded.
       const bool may_be_swamped = doubt.is_large && std::abs(value_of(doubt)) < doubt.error;
       return doubt.is_steady && !may_be_swamped &&
-             (std::abs(value_of(doubt)) < 1e-6 * last_bit || is_precise(value_of(doubt), 4 * last_bit));
+             (std::abs(value_of(doubt)) < far_below * last_bit || is_precise(value_of(doubt), 4 * last_bit));
     });
   }
 

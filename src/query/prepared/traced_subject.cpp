@@ -127,8 +127,8 @@ Value TracedSubject::form(const syntax::Expr& expr, const Scope& scope) {
   evidence_ = asked.last_evidence;
   if (result && !asked.has_impossible_rows) return *result;
   if (asked.has_impossible_rows && contractions.digits == Digits::any) inquiry.impossible();
-  // The plain form words the error.
-  Subject::form(expr, scope);
+  // The plain form words the error, unless a table may have rounded the probability away.
+  if (!contractions.recording->loses_digits()) Subject::form(expr, scope);
   throw Error(Code::imprecise,
               "a probability here is too small beside the others to be followed as it changes");
 }
