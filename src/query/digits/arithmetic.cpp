@@ -5,184 +5,16 @@
 #include <cmath>
 
 #include "base/rounding.hpp"
-#include "base/scoped_value.hpp"
 #include "language/value/work.hpp"
 #include "query/digits/big_expression.hpp"
 #include "query/digits/components.hpp"
+#include "query/digits/expression_replay.hpp"
 #include "query/digits/refine.hpp"
 
 namespace qpn {
 namespace {
 
-using namespace syntax;
-using Cancelling = engine::Rounding::Cancelling;
-
-/// Far above a double's rounding, and far below the tolerance of any test of a state.
-constexpr double largest_change = 0x1p-38;
-
-std::size_t side_of_matrices(Value nested) {
-  while (!nested.is_matrix() && nested.is_list()) nested = nested.at(0);
-  return nested.is_matrix() ? nested.size() : 0;
-}
-
-/// Evaluates an expression once with the engine, and again with what its forms gave moved slightly.
-class Replay {
- public:
-  Replay(Subject& subject, const Expr& expr, const Scope& scope)
-      : subject_(subject), expr_(expr), scope_(scope) {
-    const ScopedValue hook(subject.intercept, Subject::Intercept([&](const Expr& form, const auto& answer) {
-                             const Leniency lenient;
-                             subject.least_evidence = 1;
-                             Value given = answer();
-                             answers_.push_back({&form, given, lenient.shortfall, subject.least_evidence,
-                                                 lenient.cancelling.value_or(Cancelling::in_probabilities)});
-                             return given;
-                           }));
-    value = subject.value(expr, scope);
-  }
-
-  [[nodiscard]] bool has_forms() const { return !answers_.empty(); }
-  /// A probability is a quotient, which cancels the errors that all point one way.
-  [[nodiscard]] double rounding() const {
-    return double_rounding *
-           (4 + (has_forms() ? std::sqrt(static_cast<double>(subject_.qbn().nodes.size())) : 0));
-  }
-
-  struct Move {
-    /// Each number is changed by about this share of itself, or by more as its error is more than `rounding`.
-    double change = 0;
-    unsigned seed = 1;
-    /// Whether a form that may have cancelled is taken to have done so.
-    bool fears_worst = false;
-    /// Whether the direction of rounding is drawn anew at each operand.
-    bool rounds_at_random = false;
-  };
-
-  /// Nothing if that takes the evaluation another way.
-  std::optional<std::vector<double>> moved(const Move& move) {
-    struct OtherForm : std::exception {};
-    std::size_t next = 0;
-    double count = 0;
-    const Evaluator::Constants draw_direction = [&](const Value& operand) {
-      if (move.rounds_at_random)
-        std::fesetround(rounding_directions[scatter(++count, move.seed) > 0 ? 1 : 0]);
-      return operand;
-    };
-    const auto answer_again = [&](const Expr& form, const auto&) {
-      if (next == answers_.size() || answers_[next].form != &form) throw OtherForm();
-      const FormAnswer& answer = answers_[next++];
-      if (move.change == 0) return draw_direction(answer.value);
-      auto parts = components_of(answer.value);
-      // Mirrored entries of a state move alike, so that it stays Hermitian, and its diagonal moves by more,
-      // so that no eigenvalue stays zero.
-      const std::size_t side = answer.is("state") ? side_of_matrices(answer.value) : 0;
-      for (std::size_t at = 0; at < parts.size(); ++at) {
-        double& part = parts[at];
-        // No share of itself would move a number that has no digit at all, and was given as zero.
-        if (part == 0 && at % 2 == 0 && side == 0 && answer.lacks.relative >= 1) {
-          part = std::abs(move.change) * answer.lacks.absolute / rounding();
-          continue;
-        }
-        const bool is_diagonal = side > 0 && at / 2 % (side * side) % (side + 1) == 0;
-        const double drawn =
-            scatter(side > 0 ? part * static_cast<double>(next) : ++count, move.seed) + (is_diagonal ? 3 : 0);
-        // A change must stay small enough to act in proportion.
-        constexpr double most = 0.25;
-        const double excess =
-            std::min(1 + lack(answer, part, move.fears_worst) / rounding(), most / largest_change);
-        part *= 1 + move.change * excess * (drawn + std::copysign(1.0, drawn)) / 2;
-      }
-      return with_components(answer.value, parts);
-    };
-    const ScopedValue on_forms(subject_.intercept, Subject::Intercept(answer_again));
-    const ScopedValue on_constants(subject_.evaluator.on_constant,
-                                   move.rounds_at_random ? &draw_direction : nullptr);
-    try {
-      Work::reset();
-      auto parts = components_of(subject_.value(expr_, scope_));
-      if (parts.size() == components_of(value).size()) return parts;
-    } catch (const Error&) {
-      // Only the evaluation that was not moved has errors to report.
-      return std::nullopt;
-    } catch (const OtherForm&) {
-      return std::nullopt;
-    }
-    return std::nullopt;
-  }
-
-  /// The most that any form lacks.
-  [[nodiscard]] Leniency::Shortfall shortfall() const {
-    Leniency::Shortfall most;
-    for (const FormAnswer& answer : answers_)
-      most = {std::max(most.relative, answer.lacks.relative), std::max(most.absolute, answer.lacks.absolute)};
-    return most;
-  }
-
-  /// Whether a form lacks so much that no move can show what follows.
-  [[nodiscard]] bool has_lost_part() const {
-    return std::ranges::any_of(answers_, [&](const FormAnswer& answer) {
-      return answer.lacks.relative >= 1 &&
-             answer.lacks.absolute > (answer.is("state") ? rounding() : tolerance);
-    });
-  }
-
-  [[nodiscard]] bool may_have_cancelled() const {
-    return std::ranges::any_of(answers_, [&](const FormAnswer& answer) { return may_cancel(answer); });
-  }
-
-  /// Whether a form gave a number that a sum with 1 would leave under seven digits of.
-  [[nodiscard]] bool has_small_part() const {
-    return std::ranges::any_of(answers_, [](const FormAnswer& answer) {
-      return std::ranges::any_of(components_of(answer.value),
-                                 [](double part) { return part != 0 && std::abs(part) < tolerance; });
-    });
-  }
-
-  /// Whether a form gave a state, or a number that may be at an end of its range, as a probability of 1 is.
-  [[nodiscard]] bool has_extreme_part() const {
-    const auto is_whole = [](double part) {
-      return part != 0 && std::abs(part - std::round(part)) < tolerance;
-    };
-    return std::ranges::any_of(answers_, [&](const FormAnswer& answer) {
-      return answer.is("state") || std::ranges::any_of(components_of(answer.value), is_whole);
-    });
-  }
-
-  Value value;
-
- private:
-  struct FormAnswer {
-    const Expr* form;
-    Value value;
-    Leniency::Shortfall lacks;
-    double evidence;
-    Cancelling cancelling;
-
-    [[nodiscard]] bool is(std::string_view name) const {
-      return form->as<Call>()->callee.text.text() == name;
-    }
-  };
-
-  [[nodiscard]] bool may_cancel(const FormAnswer& answer) const {
-    return !answer.is("P") || (subject_.has_qubits() && answer.cancelling != Cancelling::nowhere);
-  }
-
-  /// The error of one number of a form beyond its last bit, as a share of itself.
-  [[nodiscard]] double lack(const FormAnswer& answer, double part, bool fears_worst) const {
-    if (part == 0) return 0;
-    const double known = std::min(answer.lacks.relative, answer.lacks.absolute / std::abs(part));
-    if (!fears_worst || !may_cancel(answer)) return known;
-    // A form is content with six digits, which it judges with a margin.
-    const double loss = (subject_.has_qubits() ? 1 / answer.evidence : 1) / std::abs(part);
-    const bool is_square = answer.is("P") && answer.cancelling == Cancelling::in_amplitudes;
-    return std::max(known, std::min(six_digits / 8, rounding() * (is_square ? 2 * std::sqrt(loss) : loss)));
-  }
-
-  Subject& subject_;
-  const Expr& expr_;
-  const Scope& scope_;
-  std::vector<FormAnswer> answers_;
-};
+using syntax::Expr;
 
 bool lacks_digits(const Approximation& number) { return !is_precise(number.value, number.error); }
 
@@ -196,7 +28,7 @@ void raise_error(Approximation& number, double error, bool is_suspicion) {
 }
 
 /// How far the rounding of the forms' own numbers moves each component of the value.
-void add_rounding_of_forms(Replay& replay, std::span<Approximation> numbers, double direction) {
+void add_rounding_of_forms(ExpressionReplay& replay, std::span<Approximation> numbers, double direction) {
   constexpr double margin = 1000;
   const double change = direction * largest_change;
   const auto part = [&](std::size_t at) { return numbers[at].value.mantissa; };
@@ -236,7 +68,7 @@ bool has_unmoved_zero(std::span<const Approximation> numbers) {
 
 /// Adds the rounding of the expression's own arithmetic, which in `1 - (1 - P(...))^n` is all that matters.
 /// Roundings that all go one way cancel in the difference of two such terms.
-void add_own_rounding(Replay& replay, std::span<Approximation> numbers) {
+void add_own_rounding(ExpressionReplay& replay, std::span<Approximation> numbers) {
   const std::size_t runs = rounding_directions.size() + (replay.has_small_part() ? 8 : 0);
   for (unsigned run = 0; run < runs; ++run) {
     const ScopedRounding rounding(rounding_directions[run % 2]);
@@ -252,7 +84,7 @@ void add_own_rounding(Replay& replay, std::span<Approximation> numbers) {
 }
 
 /// Adds what would follow if the forms had no more digits than they must, and returns those errors.
-std::vector<double> add_suspicions(Replay& replay, std::span<Approximation> numbers) {
+std::vector<double> add_suspicions(ExpressionReplay& replay, std::span<Approximation> numbers) {
   std::vector<double> feared(numbers.size());
   if (!replay.may_have_cancelled()) return feared;
   // The change is scaled up with the errors, and must leave a state one.
@@ -268,7 +100,7 @@ std::vector<double> add_suspicions(Replay& replay, std::span<Approximation> numb
 
 /// Whether only big numbers can settle a real part. What looks like zero is taken for a symmetry, unless it
 /// may be a rare event.
-bool needs_big_numbers(const Replay& replay, const Qbn& net, std::span<const Approximation> numbers,
+bool needs_big_numbers(const ExpressionReplay& replay, const Qbn& net, std::span<const Approximation> numbers,
                        std::span<const double> feared) {
   bool has_zero = false;
   for (std::size_t real = 0; real < numbers.size(); real += 2) {
@@ -304,7 +136,7 @@ Value value_with_digits(Subject& subject, const Expr& expr, const Scope& scope) 
   // Steps of evaluation; some milliseconds.
   constexpr std::size_t quick = 100'000;
   const std::size_t spent = Work::spent();
-  Replay replay(subject, expr, scope);
+  ExpressionReplay replay(subject, expr, scope);
   if (!replay.has_forms() && Work::spent() > spent + quick) return replay.value;
   return Evaluator::located(expr.span, [&] {
     if (replay.has_lost_part()) throw too_large_to_refine();

@@ -216,8 +216,8 @@ class TracedFunction::SlopeDigits {
     }
     // An entropy drops small eigenvalues, and terms of second order, alike in each direction.
     if (!seconds_left_ && function_.tape().has_entropies()) return;
-    // What is far from the last bit of the terms, on either side, is no such difference.
-    // A few inputs can afford a look as far down as a difference quotient sees.
+    // What is far from the last bit of the terms, on either side, is no such difference. A few inputs can
+    // afford a look as far down as a difference quotient sees.
     constexpr std::size_t few_inputs = 4;
     const double far_below = count_ <= few_inputs ? 1e-20 : 1e-6;
     std::erase_if(doubts_, [&](const Doubt& doubt) {

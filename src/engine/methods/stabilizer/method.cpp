@@ -103,11 +103,12 @@ std::optional<BitTable::Values> StabilizerMethod::means(const PauliSums& sums, s
   };
   auto found = settled();
   if (found && std::ranges::count(found->entries.mantissas, 0) == 0) return found;
+  if (std::ranges::none_of(tables, &BitTable::sweeps)) return found;
   // What cancels between terms may be a rare event.
   const bool is_needed = !found || tables.size() > count;
   widens = widened_cost < 1e9 * (is_needed ? needed_seconds : brief_seconds(part_.model().steps.size()));
-  const bool has_sweeps = std::ranges::any_of(tables, &BitTable::sweeps);
-  return !has_sweeps ? found : widens ? settled() : is_needed ? std::nullopt : found;
+  if (widens) return settled();
+  return is_needed ? std::nullopt : found;
 }
 
 std::optional<Marginals> StabilizerMethod::marginals() {
