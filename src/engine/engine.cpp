@@ -142,7 +142,7 @@ std::optional<std::vector<BigFloat>> Engine::big_joint(const Qbn& net, const Que
                        {widening.variant, seconds, widening.entries});
   };
   const double brief = brief_seconds(net.nodes.size());
-  if (widening.seconds > brief && (widening.entries == nullptr || widening.entries->empty())) {
+  if (widening.seconds > brief && !widening.has_entries()) {
     if (auto found = within(brief)) return found;
     if (auto found = certain_joint(net, question, open)) return found;
   }

@@ -16,7 +16,7 @@ class BigNetwork {
         task_(task),
         caches_(caches),
         variant_(widening.variant),
-        has_entries_(widening.entries != nullptr && !widening.entries->empty()),
+        has_entries_(widening.has_entries()),
         tables_(caches.conversions, widening) {}
 
   /// Nothing if it and its task would take over `budget` nanoseconds. The result borrows from this.

@@ -67,6 +67,8 @@ struct Widening {
   unsigned variant = 0;
   double seconds = 0;
   const BigEntries* entries = nullptr;
+
+  [[nodiscard]] bool has_entries() const { return entries != nullptr && !entries->empty(); }
 };
 
 /// The most for one contraction in 256 bits where there is no answer without it.

@@ -15,8 +15,8 @@ struct Approximation {
   Weight terms;
   /// Whether the error is only a suspicion, which is looked into like a zero, and else dropped.
   bool is_suspicion = false;
-  /// Whether it may be the trace of a rare event, as one less a probability is. It is then never taken as
-  /// zero unless big numbers say so.
+  /// Whether it may be the trace of a rare event, as one less a probability is. In a net that can have such
+  /// an event, only big numbers then make it zero.
   bool may_be_rare = false;
 };
 

@@ -69,6 +69,8 @@ class TracedFunction {
 
   // In slope_digits.cpp
   void settle_digits(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink, double noise);
+
+  // In big_slopes.cpp
   [[nodiscard]] std::vector<BigFloat> big_point(unsigned variant) const;
   /// 1 or -1 for a side on which the tape holds as these inputs move together, or else 0.
   double open_side(std::span<const std::size_t> inputs);

@@ -1,0 +1,61 @@
+// What a tape can tell of the digits of its values and slopes.
+
+#include <algorithm>
+#include <cmath>
+
+#include "language/trace/tape.hpp"
+#include "language/value/tails.hpp"
+
+namespace qpn::tracing {
+
+bool Tape::loses_digits() const {
+  using tails::slight;
+  bool swallows = false, cancels = false;
+  for (const Instruction& at : code_) {
+    const Op op = at.scalar.op;
+    if (!(at.is_live || is_recording_) ||
+        (op != Op::add && op != Op::subtract && op != Op::elementary && op != Op::power))
+      continue;
+    const double a = std::abs(values_[at.a].real()), b = std::abs(values_[at.b].real()),
+                 result = std::abs(values_[at.result].real());
+    // A function of a large number may well be far below it.
+    const double remnant = slight * (op == Op::elementary ? std::min(a, 1.0) : a);
+    if (op != Op::power && result != 0 && result + std::abs(values_[at.result].imag()) < remnant &&
+        (op != Op::elementary || at.scalar.function != Elementary::exp))
+      return true;
+    swallows |= at.scalar.is_arithmetic()
+                    ? a != 0 && b != 0 && std::min(a, b) < slight * std::max(a, b)
+                    : a != 0 && a != 1 && (std::abs(result - 1) < slight || result == a);
+    cancels |= op == Op::power ? std::abs(a - 1) < slight : result < remnant;
+  }
+  return swallows && cancels;
+}
+
+bool Tape::underflows() const {
+  return std::ranges::any_of(code_, [&](const Instruction& at) {
+    const Op op = at.scalar.op;
+    const bool scales = op == Op::multiply || op == Op::divide || op == Op::power;
+    const bool is_nonzero = scales ? values_[at.a] != 0.0 && values_[at.b] != 0.0
+                                   : op == Op::elementary && at.scalar.function == Elementary::exp;
+    return at.is_live && is_nonzero && !std::isnormal(std::abs(values_[at.result]));
+  });
+}
+
+bool Tape::has_entropies() const {
+  return std::ranges::any_of(
+      code_, [](const Instruction& at) { return at.is_live && at.scalar.op == Op::entropy_term; });
+}
+
+bool Tape::is_nearly_certain() const {
+  return std::ranges::any_of(conditionals_,
+                             [&](Register at) { return std::abs(std::abs(values_[at]) - 1) < tolerance; });
+}
+
+double Tape::seconds_for_zeros() const {
+  // Enough for any arithmetic of the tape's own.
+  double seconds = 0.1;
+  for (const auto& block : blocks_) seconds = std::max(seconds, block->seconds_for_zeros(values_));
+  return seconds;
+}
+
+}  // namespace qpn::tracing
