@@ -49,9 +49,11 @@ std::optional<int> stream_at(const std::string& path) {
 
 }  // namespace
 
+bool is_stream(const std::string& path) { return stream_at(path).has_value(); }
+
 bool is_replaced_by_writing(const std::string& path) {
   std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && !stream_at(path);
+  return std::filesystem::is_regular_file(path, absent) && !is_stream(path);
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {

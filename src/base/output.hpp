@@ -15,6 +15,9 @@ void write_file(const std::string& path, std::string_view bytes);
 /// The same with what `produce` puts, piece by piece. If that throws, the file is as it was.
 void write_file_in_pieces(const std::string& path, const std::function<void(const ByteSink& put)>& produce);
 
+/// Whether a path, such as /dev/stdout, stands for a stream that this process has.
+bool is_stream(const std::string& path);
+
 /// Whether `write_file` would replace something.
 bool is_replaced_by_writing(const std::string& path);
 

@@ -5,7 +5,9 @@
 #include "api/access.hpp"
 #include "apps/cli/batch.hpp"
 #include "apps/cli/process.hpp"
+#include "apps/mpi/messages.hpp"
 #include "apps/mpi/sweeps.hpp"
+#include "base/output.hpp"
 #include "tensor/memory.hpp"
 
 int main(int count, char** words) {
@@ -28,6 +30,9 @@ int main(int count, char** words) {
   if (options.threads == 0)
     options.threads = std::max<unsigned>(1, std::thread::hardware_concurrency() / neighbours);
   if (world.rank() != 0) options.output = options.learned = "";
+  if (world.rank() == 0 &&
+      (options.output.empty() || qpn::is_stream(options.output) || qpn::is_stream(options.learned)))
+    qpn::mpi::hold_messages();
 
   // `mpirun` gives each rank a terminal, wherever its own output goes.
   qpn::Batch batch(options, true);

@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <vector>
 
+#include "apps/mpi/messages.hpp"
+
 namespace qpn::mpi {
 namespace {
 
@@ -18,7 +20,7 @@ namespace {
 constexpr std::int64_t finishing = -1;
 
 [[noreturn]] void leave(int status) {
-  std::fflush(nullptr);
+  flush_streams();
   // `mpirun` stops every rank as soon as one fails, so none leaves before all have spoken.
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();

@@ -32,6 +32,8 @@ same 0 sweeps.qpn --seed 1 --format json
 same 0 search.qpn --seed 1 --format json
 same 1 sweeps.qpn --seed 1 -D bound=0.7
 [[ $(grep -c 'error\[' "$scratch/two-errors") == 1 ]] || fail "a failed point must give one message"
+same 1 long_output.qpn
+same 1 long_output.qpn --format csv --explain
 
 # Records. Each rank scores a half, and the second half alone has a mistake or an impossible record.
 awk 'BEGIN { srand(1); print "id,S[0],S[1],S[2],S[3],S[4],S[5],S[6],S[7],S[8],S[9],S[10],S[11],Off"
