@@ -79,14 +79,6 @@ double distance_from_identity(const Matrix& upper) {
   return std::sqrt(error);
 }
 
-/// 1 - (1 - p) has lost the last digits of a small p, which a short decimal gets back. A smaller p has a
-/// tail.
-double without_rounding_of_complement(double p) {
-  if (p < 0x1p-20 || p > 0x1p-4 || 1 - (1 - p) != p || p == static_cast<float>(p)) return p;
-  const double scale = std::pow(10, 5 - std::floor(std::log10(p))), decimal = std::round(p * scale) / scale;
-  return 1 - decimal == 1 - p ? decimal : p;
-}
-
 /// A row that is this near to exact is left as it was written.
 constexpr double entry_rounding = 4 * std::numeric_limits<double>::epsilon();
 
@@ -153,7 +145,6 @@ std::optional<Flaw> check_row(std::span<double> probabilities) {
   for (std::size_t outcome = 0; outcome < probabilities.size(); ++outcome) {
     double& probability = probabilities[outcome];
     if (probability < -tolerance) return Flaw{Flaw::Kind::not_positive, outcome, probability};
-    probability = without_rounding_of_complement(probability);
     const double term = probability - excess, next = sum + term;
     excess = (next - sum) - term;
     sum = next;

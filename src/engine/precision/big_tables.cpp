@@ -88,7 +88,7 @@ void orthonormalize(std::span<BigComplex> matrix, std::size_t columns) {
 
 void BigTables::match_complements(const Model& model) {
   // A smaller number comes back whole, by the tail of its complement.
-  constexpr double least = 0x1p-20;
+  constexpr double least = 0x1p-5;
   std::unordered_set<const Table*> seen;
   for (const Model::Step& step : model.steps) {
     const auto* probabilities = std::get_if<Probabilities>(&(*step.table)->entries);

@@ -91,7 +91,7 @@ Term Tape::record(Scalar scalar, Term a, Term b) {
 std::vector<Term> Tape::record(std::unique_ptr<Block> block) {
   std::vector<Complex> outputs(block->output_count);
   if (block->forward(values_, outputs, Replay::strict) != Verdict::holds) throw not_finite();
-  const auto first = static_cast<Register>(values_.size());
+  const auto first = block->first_output = static_cast<Register>(values_.size());
   std::vector<Term> terms;
   terms.reserve(outputs.size());
   for (const auto output : outputs) terms.emplace_back(output, add_register(output, block->has_real_outputs));

@@ -115,6 +115,8 @@ class Block {
   /// These may include `fixed`.
   std::vector<Register> inputs;
   std::size_t output_count = 0;
+  /// Outputs are shaken by their registers, or those of two like blocks would keep their difference.
+  Register first_output = fixed;
   bool has_real_outputs = false;
   enum class Role : std::uint8_t { computes, checks_table, asks_engine } role = Role::computes;
 };
@@ -203,6 +205,8 @@ class Tape {
   [[nodiscard]] bool is_nearly_certain() const;
   /// Whether its arithmetic cancels at this point, and so may have lost digits that the evaluator keeps.
   [[nodiscard]] bool loses_digits() const;
+  /// The most by which a sum that comes before an answer of the engine is smaller than its terms, or 1.
+  [[nodiscard]] double loss_in_tables() const;
   [[nodiscard]] bool has_entropies() const;
   /// Whether a number that is not zero has become too small for a double.
   [[nodiscard]] bool underflows() const;

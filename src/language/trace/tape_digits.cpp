@@ -31,6 +31,16 @@ bool Tape::loses_digits() const {
   return swallows && cancels;
 }
 
+double Tape::loss_in_tables() const {
+  double loss = 1;
+  for (const Instruction& at : std::span(code_).first(answers_.empty() ? 0 : first_answer_)) {
+    const Op op = at.scalar.op;
+    if (!at.is_live || (op != Op::add && op != Op::subtract) || values_[at.result] == 0.0) continue;
+    loss = std::max(loss, tails::extent(values_[at.a]) / tails::extent(values_[at.result]));
+  }
+  return loss;
+}
+
 bool Tape::underflows() const {
   return std::ranges::any_of(code_, [&](const Instruction& at) {
     const Op op = at.scalar.op;

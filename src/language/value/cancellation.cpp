@@ -17,14 +17,20 @@
 namespace qpn {
 namespace {
 
+using tails::extent;
+
 bool is_plain_number(const Value& value) { return value.traced() == nullptr && value.is_number(); }
-
-bool is_plain_integer(const Value& number) { return number.tail() == 0 && number.label(); }
-
-double extent(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
 
 bool is_remnant(Complex sum, Complex term) {
   return sum != 0.0 && extent(sum) < tails::slight * extent(term);
+}
+
+Loss grave_if(bool holds) { return holds ? Loss::grave : Loss::none; }
+
+/// For a result that has the rounding of something larger.
+Loss loss_between(double result, double larger) {
+  if (result == 0 || result >= tails::small * larger) return Loss::none;
+  return result < tails::slight * larger ? Loss::grave : Loss::mild;
 }
 
 /// Whether it is near 1 or -1, but is not that exactly.
@@ -69,42 +75,51 @@ struct Replays {
 
 }  // namespace
 
-bool loses_digits(Operator op, const Value& left, const Value& right, const Value& result,
-                  bool after_function) {
+Loss loss_of(Operator op, const Value& left, const Value& right, const Value& result, bool after_function) {
   const bool adds = op == Operator::add || op == Operator::subtract;
   if (adds && result.traced() == nullptr && result.is_matrix() && left.is_matrix())
-    return !std::ranges::equal(result.matrix()->entries, left.matrix()->entries, std::not_fn(is_remnant));
-  if (!is_plain_number(result) || !is_plain_number(left) || !is_plain_number(right)) return false;
-  if (!adds) return result.tail() == 0 && is_beside_unit(result);
-  const Complex sum = *result.number(), a = *left.number(), b = *right.number();
-  if (is_beside_unit(result)) return std::min(extent(a), extent(b)) > tails::slight;
-  if (!(extent(sum) < tails::slight * extent(a))) return false;
-  const auto has_all_digits = [](const Value& term) {
-    return is_plain_integer(term) || (term.tail() != 0 && is_beside_unit(term));
+    return grave_if(
+        !std::ranges::equal(result.matrix()->entries, left.matrix()->entries, std::not_fn(is_remnant)));
+  if (!is_plain_number(result) || !is_plain_number(left) || !is_plain_number(right)) return Loss::none;
+  if (*result.number() == 0.0) return grave_if(adds && after_function && *left.number() != 0.0);
+  if (!adds && !is_beside_unit(result)) return Loss::none;
+  const auto rounding_of = [&](const Value& operand) {
+    return tails::rounded_part(operand) / (adds ? 1 : extent(*operand.number()));
   };
-  if (sum == 0.0) return after_function && left.tail() == 0 && right.tail() == 0;
-  return !has_all_digits(left) || !has_all_digits(right);
+  return loss_between(tails::significant_part(result),
+                      std::max({rounding_of(left), rounding_of(right), tails::rounded_part(result)}));
 }
 
-bool loses_digits(const Builtin& function, Arguments arguments, const Value& result, bool after_function) {
-  if (!is_plain_number(result) || result.tail() != 0) return false;
+Loss loss_of(const Builtin& function, Arguments arguments, const Value& result, bool after_function) {
+  if (!is_plain_number(result) || result.tail() != 0) return Loss::none;
   const Complex number = *result.number();
   const Value& argument = arguments[0];
-  if (is_beside_unit(result)) return true;
   const bool is_periodic = function.name == "sin" || function.name == "cos" || function.name == "tan";
-  if (is_periodic && argument.tail() != 0) return result.label() && number != 0.0;
-  if (is_periodic) return is_remnant(number, std::min(extent(*argument.number()), 1.0));
-  const bool adds = function.name == "sum" || function.name == "trace" || function.name == "det";
-  if (!adds || argument.holds_traced() || (result.label() && !(number == 0.0 && after_function)))
-    return false;
-  return std::ranges::any_of(tracing::numbers_in(argument),
-                             [&](Complex term) { return extent(number) < tails::slight * extent(term); });
+  if (is_beside_unit(result)) {
+    const Loss loss = loss_between(tails::significant_part(result), 1);
+    // Too many angles of gates have a sine near 1.
+    return is_periodic && loss == Loss::mild ? Loss::none : loss;
+  }
+  if (is_periodic && argument.tail() != 0) return grave_if(result.label() && number != 0.0);
+  if (is_periodic) return grave_if(is_remnant(number, std::min(extent(*argument.number()), 1.0)));
+  if (argument.holds_traced() || (result.label() && !(number == 0.0 && after_function))) return Loss::none;
+  if (function.name.starts_with("log") && argument.is_number())
+    return loss_between(extent(number), tails::rounded_part(argument) / extent(*argument.number()));
+  if (function.name != "sum" && function.name != "trace" && function.name != "det") return Loss::none;
+  double largest = 0;
+  for (const Complex term : tracing::numbers_in(argument)) largest = std::max(largest, extent(term));
+  return number == 0.0 ? grave_if(largest > 0) : loss_between(extent(number), largest);
 }
 
-Value Evaluator::with_digits(const syntax::Expr& expr, const Scope& scope, const Value& rough) {
+Value Evaluator::with_digits(const syntax::Expr& expr, const Scope& scope, const Value& rough, Loss loss,
+                             std::size_t spent_before) {
   if (on_constant != nullptr || is_comparing_ || rough.is_symbolic() || rough.holds_traced()) return rough;
+  // A replay takes twenty times as long, so a mild loss in a long expression or a vast table stays.
+  constexpr std::size_t short_expression = 2'000, usual_declaration = 10'000'000;
+  if (loss == Loss::mild && Work::spent() > std::min(spent_before + short_expression, usual_declaration))
+    return rough;
   // The call of the function knows more of its arguments, and so comes here again.
-  has_lost_digits_ = scope.in_function;
+  if (loss == Loss::grave) has_lost_digits_ = scope.in_function;
   const auto tape = std::make_shared<tracing::Tape>(std::span<const double>());
   const tracing::Recording recording(tape);
   struct OtherTape : std::exception {};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "language/value/builtins.hpp"
 #include "syntax/tree.hpp"
 
@@ -7,10 +9,17 @@
 /// its operands, or is so near 1 that its complement will be.
 namespace qpn {
 
+enum class Loss : std::uint8_t {
+  none,
+  /// Fewer than six digits, which only an answer that cancels again can show.
+  mild,
+  grave,
+};
+
 /// `after_function` says that a function has rounded some part of the operands, and so may have made them
 /// equal.
-bool loses_digits(syntax::Operator op, const Value& left, const Value& right, const Value& result,
-                  bool after_function);
-bool loses_digits(const Builtin& function, Arguments arguments, const Value& result, bool after_function);
+Loss loss_of(syntax::Operator op, const Value& left, const Value& right, const Value& result,
+             bool after_function);
+Loss loss_of(const Builtin& function, Arguments arguments, const Value& result, bool after_function);
 
 }  // namespace qpn

@@ -153,8 +153,8 @@ Value Evaluator::chain(const Expr& expr, const Scope& scope) {
   }
   const bool is_logical =
       first == Operator::logical_and || first == Operator::logical_or || first == Operator::logical_xor;
-  const std::size_t answers_before = answers_used_, calls_before = rounded_calls_;
-  bool is_lost = false;
+  const std::size_t answers_before = answers_used_, calls_before = rounded_calls_, spent = Work::spent();
+  Loss loss = Loss::none;
   auto total = is_logical ? truth(chain.operands[0], scope) : evaluate(chain.operands[0], scope);
   for (std::size_t i = 1; i < chain.operands.size(); ++i) {
     const auto op = chain.operators[i - 1];
@@ -170,10 +170,11 @@ Value Evaluator::chain(const Expr& expr, const Scope& scope) {
     const bool after_function =
         rounded_calls_ !=
         (scope.in_function && !operand.plain().label() ? rounded_before_call_ : calls_before);
-    is_lost = is_lost || loses_digits(op, total, operand, result, after_function);
+    loss = std::max(loss, loss_of(op, total, operand, result, after_function));
     total = std::move(result);
   }
-  if (is_lost && answers_used_ == answers_before) return with_digits(expr, scope, total);
+  if (loss != Loss::none && answers_used_ == answers_before)
+    return with_digits(expr, scope, total, loss, spent);
   return total;
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/diagnostic.hpp"
+#include "language/value/cancellation.hpp"
 #include "language/value/scope.hpp"
 
 namespace qpn {
@@ -103,7 +104,8 @@ class Evaluator {
 
   // In cancellation.cpp
   /// The value of an expression that lost digits in doubles, which gave `rough`, from a replay in 256 bits.
-  Value with_digits(const syntax::Expr& expr, const Scope& scope, const Value& rough);
+  Value with_digits(const syntax::Expr& expr, const Scope& scope, const Value& rough, Loss loss,
+                    std::size_t spent_before);
 
   Value chain(const syntax::Expr& expr, const Scope& scope);
   Value conditional(const syntax::Conditional& conditional, std::size_t first, const Scope& scope);

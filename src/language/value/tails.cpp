@@ -13,15 +13,35 @@ struct Parts {
   double head, tail;
 
   [[nodiscard]] double less_one() const { return head - 1 + tail; }
+  /// How far it is from 1 or -1.
+  [[nodiscard]] double excess() const { return std::abs(head - std::copysign(1.0, head) + tail); }
 };
 
-Parts parts_of(const Value& real) { return {real.number()->real(), real.tail()}; }
+bool is_near_one(double x) { return std::abs(x - 1) < small; }
+
+/// What a number near 1 lacks of a decimal with the unit `1 / scale`, if it is the nearest double to one.
+double decimal_tail(double near_one, double scale) {
+  constexpr double rounding = 0x1p-53;
+  const double excess = near_one - 1, tail = std::round(excess * scale) / scale - excess;
+  return std::abs(tail) <= rounding ? tail : 0;
+}
+
+/// A short decimal such as 0.999 is what it spells, wherever it came from.
+Parts parts_of(const Value& real) {
+  constexpr double ten_decimals = 1e10;
+  const double head = real.number()->real();
+  const bool may_be_decimal = real.tail() == 0 && is_near_one(head) && !is_near_unit(head, slight);
+  return {head, may_be_decimal ? decimal_tail(head, ten_decimals) : real.tail()};
+}
+
+/// Any other tail is only of use to a result near 1, or to a complement.
+bool has_slight_tail(Parts x) {
+  return x.tail != 0 && (!is_near_unit(x.head) || is_near_unit(x.head, slight));
+}
 
 bool is_real_number(const Value& value) {
   return value.traced() == nullptr && value.number() != nullptr && value.number()->imag() == 0;
 }
-
-bool is_near_one(double x) { return std::abs(x - 1) < slight; }
 
 Parts two_sum(double a, double b) {
   const double sum = a + b, share = sum - a;
@@ -35,7 +55,7 @@ Value head_plus(double head, double tail) {
 
 /// The size of what a number has beside 1, or else beside its head.
 double slight_part(Parts x) {
-  if (is_near_unit(x.head)) return std::abs(x.head - std::copysign(1.0, x.head) + x.tail);
+  if (is_near_unit(x.head, slight)) return x.excess();
   return std::abs(std::abs(x.head) < slight ? x.head : x.tail);
 }
 
@@ -47,14 +67,18 @@ bool is_rounding(double number, Parts a, Parts b) {
 
 Value result_of(Parts a, Parts b, double head, double tail) {
   const Parts sum = two_sum(head, tail);
-  return is_near_unit(sum.head) && is_rounding(slight_part(sum), a, b) ? Value(std::copysign(1.0, sum.head))
-                                                                       : Value::with_tail(sum.head, sum.tail);
+  return is_near_unit(sum.head, slight) && is_rounding(slight_part(sum), a, b)
+             ? Value(std::copysign(1.0, sum.head))
+             : Value::with_tail(sum.head, sum.tail);
 }
 
 std::optional<Value> sum_of(Parts a, Parts b) {
   const double first = std::abs(a.head), second = std::abs(b.head);
   const bool swallows = std::min(first, second) < slight * std::max(first, second);
-  if (!swallows && a.tail == 0 && b.tail == 0) return std::nullopt;
+  const double lesser = std::min(first, second);
+  const bool is_about_a_unit =
+      is_near_unit(std::max(first, second)) && (lesser < 2 * small || is_near_unit(lesser));
+  if (!swallows && !is_about_a_unit && !has_slight_tail(a) && !has_slight_tail(b)) return std::nullopt;
   const Parts heads = two_sum(a.head, b.head);
   // Heads such as 0.3 and 0.7 miss 1 only because they were rounded, which 0.5 was not.
   const auto is_rounded = [](double x) { return x != static_cast<float>(x); };
@@ -67,7 +91,8 @@ std::optional<Value> sum_of(Parts a, Parts b) {
 
 /// A product or a quotient that is 1 by chance, as `x * (1 / x)` is, stays what doubles make of it.
 std::optional<Value> product_of(Parts a, Parts b, bool divides) {
-  if (a.tail == 0 && b.tail == 0 && !(is_near_unit(a.head) && is_near_unit(b.head))) return std::nullopt;
+  if (!has_slight_tail(a) && !has_slight_tail(b) && !(is_near_unit(a.head) && is_near_unit(b.head)))
+    return std::nullopt;
   const double head = divides ? a.head / b.head : a.head * b.head;
   return result_of(a, b, head,
                    divides ? (std::fma(-head, b.head, a.head) + (a.tail - head * b.tail)) / b.head
@@ -76,19 +101,24 @@ std::optional<Value> product_of(Parts a, Parts b, bool divides) {
 
 std::optional<Value> power_of(Parts base, double exponent) {
   const bool is_near = is_near_one(base.head);
-  if (!is_near && !(base.head > 0 && std::abs(exponent) < slight)) return std::nullopt;
+  if (!is_near && !(base.head > 0 && std::abs(exponent) < 1)) return std::nullopt;
   const double logarithm = exponent * (is_near ? std::log1p(base.less_one()) : std::log(base.head));
-  if (std::abs(logarithm) < slight) return head_plus(1, std::expm1(logarithm));
-  return is_near && base.tail != 0 ? std::optional<Value>(std::exp(logarithm)) : std::nullopt;
+  if (std::abs(logarithm) < small) return head_plus(1, std::expm1(logarithm));
+  const bool needs_tail = has_slight_tail(base) || (base.tail != 0 && std::abs(exponent) * small > 1);
+  return is_near && needs_tail ? std::optional<Value>(std::exp(logarithm)) : std::nullopt;
 }
 
 /// How far a function is from 1, where it can be very near.
 std::optional<double> excess_of(Elementary function, Parts x) {
   using enum Elementary;
   const auto square = [](double y) { return y * y; };
-  const bool is_small = square(x.head) < 2 * slight;
-  if (function == exp && std::abs(x.head) < slight) return std::expm1(x.head);
+  const bool is_small = square(x.head) < 2 * small;
+  if (function == exp && std::abs(x.head) < small) return std::expm1(x.head);
   if (function == cos && is_small) return -2 * square(std::sin(x.head / 2));
+  // Nearer to its peak, the rounding of the angle would show.
+  if (const double rest = x.head - std::numbers::pi / 2;
+      function == sin && 2 * slight < square(rest) && square(rest) < 2 * small)
+    return -2 * square(std::sin(rest / 2));
   if (function == cosh && is_small) return 2 * square(std::sinh(x.head / 2));
   if (function == sqrt && is_near_one(x.head)) return x.less_one() / (1 + std::sqrt(x.head));
   if (function == tanh && is_near_one(std::tanh(x.head))) return -2 / (std::exp(2 * x.head) + 1);
@@ -107,6 +137,17 @@ std::optional<Value> near_zero_of(Elementary function, Parts angle) {
 }
 
 }  // namespace
+
+double significant_part(const Value& number) {
+  const Complex z = *number.number();
+  return z.imag() == 0 && is_near_unit(z.real()) ? parts_of(number).excess() : extent(z);
+}
+
+double rounded_part(const Value& number) {
+  const Complex z = *number.number();
+  if (number.tail() == 0 && number.label()) return 0;
+  return z.imag() == 0 && parts_of(number).tail != 0 ? significant_part(number) : extent(z);
+}
 
 std::pair<double, double> apart(const Value& value) {
   if (value.tail() == 0) return {};
@@ -151,11 +192,10 @@ std::optional<Value> apply(Elementary function, const Value& number) {
 }
 
 Value literal(Complex number) {
-  if (number.imag() != 0 || !is_near_one(number.real()) || number.real() == 1) return number;
-  // A double determines 15 decimals.
-  constexpr double decimals = 1e15, rounding = 0x1p-53;
-  const double excess = number.real() - 1, tail = std::round(excess * decimals) / decimals - excess;
-  return std::abs(tail) <= rounding ? Value::with_tail(number.real(), tail) : Value(number);
+  if (number.imag() != 0 || !(std::abs(number.real() - 1) < slight)) return number;
+  // A double determines that many.
+  constexpr double fifteen_decimals = 1e15;
+  return Value::with_tail(number.real(), decimal_tail(number.real(), fifteen_decimals));
 }
 
 }  // namespace qpn::tails

@@ -113,8 +113,10 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
   const auto name = call.callee.text;
   const auto* definition = find_definition(name, scope);
   const std::size_t answers_before = answers_used_, calls_before = rounded_calls_, spent = Work::spent();
-  const auto checked = [&](Value result, bool is_lost) {
-    return is_lost && answers_used_ == answers_before ? with_digits(expr, scope, result) : std::move(result);
+  const auto checked = [&](Value result, Loss loss) {
+    return loss != Loss::none && answers_used_ == answers_before
+               ? with_digits(expr, scope, result, loss, spent)
+               : std::move(result);
   };
   if (definition != nullptr && definition->function != nullptr && !call.form) {
     if (scope.in_function) return this->call(*definition, call, expr.span, scope);
@@ -122,8 +124,8 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     auto result = this->call(*definition, call, expr.span, scope);
     // In steps; a longer call is not worth repeating for the last digits of its arguments.
     constexpr std::size_t short_call = 100'000;
-    return checked(std::move(result),
-                   std::exchange(has_lost_digits_, false) && Work::spent() < spent + short_call);
+    const bool is_lost = std::exchange(has_lost_digits_, false) && Work::spent() < spent + short_call;
+    return checked(std::move(result), is_lost ? Loss::grave : Loss::none);
   }
   if (const auto* builtin = find_builtin(name)) {
     if (builtin->name == "require" && call.arguments.size() == 3) return requirement(expr, scope);
@@ -133,9 +135,9 @@ Value Evaluator::call(const Expr& expr, const Scope& scope) {
     arguments.reserve(call.arguments.size());
     for (const auto& argument : call.arguments) arguments.push_back(evaluate(argument, scope));
     auto result = qpn::call(*builtin, arguments);
-    const bool is_lost = loses_digits(*builtin, arguments, result, rounded_calls_ != calls_before);
+    const Loss loss = loss_of(*builtin, arguments, result, rounded_calls_ != calls_before);
     if (!result.plain().label()) ++rounded_calls_;
-    return checked(std::move(result), is_lost);
+    return checked(std::move(result), loss);
   }
   if (is_query_form(name.text())) {
     ++answers_used_;

@@ -36,7 +36,7 @@ class CharacterSum final : public tracing::Block {
     is_doubtful_ = std::ranges::any_of(sums, [&](double sum) { return !is_precise(sum, noise()); });
     for (std::size_t i = 0; i < sums.size(); ++i) {
       outputs[i] = std::abs(sums[i]) <= noise() ? 0 : sums[i];
-      if (replay == tracing::Replay::shaken) outputs[i] += tracing::shake(i + inputs.size()) * noise();
+      if (replay == tracing::Replay::shaken) outputs[i] += tracing::shake(first_output + i) * noise();
     }
     outputs.back() = static_cast<double>(exponent_);
     return tracing::Verdict::holds;

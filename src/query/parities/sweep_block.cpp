@@ -49,7 +49,7 @@ tracing::Verdict SweepBlock::forward(std::span<const Complex> values, std::span<
           ? 0
           : 4 * double_rounding * std::sqrt(static_cast<double>(sweep_.plan().roundings + 1));
   for (std::size_t i = 0; i < values_.size(); ++i)
-    outputs[i] = values_[i] * (1 + rounding * tracing::shake(i + inputs.size()));
+    outputs[i] = values_[i] * (1 + rounding * tracing::shake(first_output + i));
   outputs.back() = static_cast<double>(exponent_);
   return tracing::Verdict::holds;
 }

@@ -133,7 +133,7 @@ tracing::Verdict ContractionBlock::forward(std::span<const Complex> values, std:
   if (replay == tracing::Replay::shaken) {
     for (std::size_t i = 0; i + 1 < outputs.size(); ++i)
       outputs[i] +=
-          tracing::shake(i + inputs.size()) * (4 * double_rounding * outputs[i] + (is_refined_ ? 0 : noise_));
+          tracing::shake(first_output + i) * (4 * double_rounding * outputs[i] + (is_refined_ ? 0 : noise_));
   }
   outputs.back() = static_cast<double>(exponent_);
   return tracing::Verdict::holds;

@@ -6,6 +6,7 @@
 
 #include "base/rounding.hpp"
 #include "language/trace/big_replay.hpp"
+#include "language/value/tails.hpp"
 #include "query/digits/refine.hpp"
 #include "query/prepared/traced_function.hpp"
 
@@ -95,10 +96,12 @@ class TracedFunction::SlopeDigits {
     SlopePart part;
     double error;
     /// The size of the output and its other slopes, and whether the error is more than rounding beside that.
-    double scale;
+    double largest;
     bool is_large = false;
     /// Whether other roundings left it alone, which they may do by chance to a difference of a few last bits.
     bool is_steady = false;
+
+    [[nodiscard]] double scale() const { return std::max(largest, 1.0); }
   };
   /// Inputs with the same parts in doubt, and those doubts, for one input after another.
   struct Group {
@@ -121,7 +124,7 @@ class TracedFunction::SlopeDigits {
   }
 
   [[nodiscard]] bool has_tails() const {
-    return std::ranges::any_of(function_.input_parts, [](const auto& parts) { return parts.second != 0; });
+    return std::ranges::any_of(function_.input_parts, tails::has_slight_rest);
   }
 
   [[nodiscard]] bool has_faint_input() const {
@@ -136,8 +139,7 @@ class TracedFunction::SlopeDigits {
     constexpr double margin = 16, small = 1e-3;
     // An eigenvalue that is lost in rounding has a slope, times its logarithm.
     const double steepness = tape.has_entropies() ? 10 : small;
-    // The bound below is for tables and expressions that have all their digits.
-    const bool doubts_all = has_tails() || tape.loses_digits();
+    doubts_all_ = has_tails() || tape.loses_digits();
     for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
       const auto term = tape.outputs()[output];
       if (term.source == tracing::fixed) continue;
@@ -148,15 +150,15 @@ class TracedFunction::SlopeDigits {
       for (std::size_t input = 0; input < count_; ++input) {
         // A table may change as fast as the logarithm of a small number does.
         const double size = std::abs(function_.point_[input]);
-        const double error =
-            margin * (noise * (size != 0 && size < small ? steepness / size : 1) + double_rounding * largest);
+        const double growth = std::max(size != 0 && size < small ? steepness / size : 1, loss_);
+        const double error = margin * (noise * growth + double_rounding * largest);
         for (const bool is_imaginary : {false, true}) {
-          Doubt doubt{input, {output, is_imaginary}, error, std::max(largest, 1.0)};
+          Doubt doubt{input, {output, is_imaginary}, error, largest};
           if (is_imaginary && tape.is_real(term)) continue;
-          if (!doubts_all && is_precise(value_of(doubt), error)) continue;
+          if (!doubts_all_ && is_precise(value_of(doubt), error)) continue;
           if (is_live.empty()) is_live = tape.live_inputs();
           if (!is_live[input]) continue;
-          doubt.is_large = error > tolerance * doubt.scale;
+          doubt.is_large = error > tolerance * doubt.scale();
           if (times_zero(doubt) >= enough_points && !doubt.is_large && std::abs(value_of(doubt)) <= error)
             doubt.part.set(row[input], 0);
           else
@@ -181,8 +183,21 @@ class TracedFunction::SlopeDigits {
     return slopes;
   }
 
+  /// The slopes with the engine's answers shaken, since no rounding moves one that is just a table's entry.
+  std::vector<Complex> shaken_slopes() {
+    function_.return_to_point();
+    function_.is_at_point_ = false;
+    if (run(function_.trace_, function_.point_, tracing::Replay::shaken) != tracing::Verdict::holds)
+      return {};
+    std::vector<Complex> slopes(jacobian_.size());
+    function_.fill_smooth(slopes, is_kink_, false);
+    return slopes;
+  }
+
   /// Replaces the bounds by how far the slopes move with those last bits.
   void measure() {
+    // A short tape has so few roundings that they may all agree by chance, and its look is quick.
+    const bool is_short = seconds_per_replay() < least_replay_seconds;
     std::vector<double> moved(doubts_.size());
     for (const int direction : rounding_directions) {
       rounded_ = rounded_slopes(direction, tracing::Replay::strict);
@@ -194,16 +209,23 @@ class TracedFunction::SlopeDigits {
       const auto is_safe = [&](const Doubt& doubt, double move) {
         return is_steady(value_of(doubt), doubt.error) && is_precise(value_of(doubt), ample * move);
       };
-      if (std::ranges::equal(doubts_, moved, is_safe)) break;
+      if (!doubts_all_ && !is_short && std::ranges::equal(doubts_, moved, is_safe)) break;
     }
-    constexpr double margin = 8;
+    if (doubts_all_) {
+      const std::vector<Complex> shaken = shaken_slopes();
+      if (shaken.empty()) return;
+      for (std::size_t k = 0; k < doubts_.size(); ++k)
+        moved[k] = std::max(
+            moved[k], std::abs(part_in(shaken, doubts_[k]) - value_of(doubts_[k])) / tracing::shake_size);
+    }
+    const double margin = is_short && !seconds_left_ ? 256 : 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {
       Doubt& doubt = doubts_[k];
       // Beside so small a number, what cancels is dropped alike in each direction.
       if (is_kink_[doubt.input] || value_of(doubt) == 0 || (doubt.is_large && has_faint_input())) continue;
       doubt.is_steady = is_precise(value_of(doubt), margin * moved[k]);
       if (!doubt.is_steady) doubt.error = margin * moved[k];
-      doubt.is_large = doubt.error > tolerance * doubt.scale;
+      doubt.is_large = doubt.error > tolerance * doubt.scale();
     }
     // An entropy drops small eigenvalues, and terms of second order, alike in each direction.
     if (!seconds_left_ && function_.tape().has_entropies()) return;
@@ -211,12 +233,18 @@ class TracedFunction::SlopeDigits {
     // afford a look as far down as a difference quotient sees.
     constexpr std::size_t few_inputs = 4;
     const double far_below = count_ <= few_inputs ? 1e-20 : 1e-6;
+    // Two tables that have lost digits may move in step, and so leave their quotient alone. Its slope
+    // loses them twice.
+    const double loss = is_short && !seconds_left_ ? loss_ : 1;
     std::erase_if(doubts_, [&](const Doubt& doubt) {
-      const double last_bit = double_rounding * doubt.scale;
+      const auto is_clear_of = [&](double terms) {
+        const double last_bit = double_rounding * terms;
+        return std::abs(value_of(doubt)) < far_below * last_bit ||
+               is_precise(value_of(doubt), 4 * loss * loss * last_bit);
+      };
       // Beside rare evidence the terms are huge, and their sum drops small ones however it is rounded.
       const bool may_be_swamped = doubt.is_large && std::abs(value_of(doubt)) < doubt.error;
-      return doubt.is_steady && !may_be_swamped &&
-             (std::abs(value_of(doubt)) < far_below * last_bit || is_precise(value_of(doubt), 4 * last_bit));
+      return doubt.is_steady && !may_be_swamped && is_clear_of(doubt.scale()) && is_clear_of(doubt.largest);
     });
   }
 
@@ -256,7 +284,7 @@ class TracedFunction::SlopeDigits {
     });
     // Beside rare evidence, rounding accounts for a slope that no reader would take for 0.
     for (std::size_t k = 0; k < largest.size() && !seconds_left_; ++k)
-      if (is_zero(settled.values[k]) && Weight{tolerance * group.doubts[k]->scale} < largest[k])
+      if (is_zero(settled.values[k]) && Weight{tolerance * group.doubts[k]->scale()} < largest[k])
         throw slope_is_lost();
     if (std::ranges::all_of(settled.values, is_zero)) return set_to_zero(group);
     if (group.inputs.size() > 1) return split(group, seconds, is_needed);
@@ -343,6 +371,9 @@ class TracedFunction::SlopeDigits {
   std::vector<Complex>& jacobian_;
   const std::vector<bool>& is_kink_;
   std::size_t count_;
+  const double loss_ = function_.tape().loss_in_tables();
+  /// The bound on errors is only for tables and expressions that have all their digits.
+  bool doubts_all_ = false;
   std::vector<Doubt> doubts_;
   /// Those that were set to zero without a look in 256 bits.
   std::vector<const Doubt*> unconfirmed_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "language/value/tails.hpp"
 #include "query/prepared/captures.hpp"
 #include "query/prepared/traced_subject.hpp"
 
@@ -121,7 +122,8 @@ Result SweptQuery::answer(const Scope& scope, double points, const Ask& ask) {
     return ask();
   const bool is_same = read_point(scope);
   // The inputs of a tape are doubles.
-  if (std::ranges::any_of(variables_, [](const Value& value) { return value.tail() != 0; })) {
+  if (std::ranges::any_of(variables_,
+                          [](const Value& value) { return tails::has_slight_rest(tails::apart(value)); })) {
     function_.reset();
     return ask();
   }

@@ -104,8 +104,9 @@ bool TracedFunction::has_six_digits() {
     if (!std::ranges::equal(shaken, rounded, is_kept)) return false;
   }
   // One draw may move a number far less than rounding could.
-  constexpr double margin = 16;
-  return std::ranges::equal(numbers_, shaken, [](Complex value, Complex moved) {
+  constexpr double least_margin = 16;
+  const double margin = std::max(least_margin, trace_.tape->loss_in_tables());
+  return std::ranges::equal(numbers_, shaken, [&](Complex value, Complex moved) {
     const auto error = (moved - value) * (margin / tracing::shake_size);
     return is_precise(value.real(), std::abs(error.real())) &&
            is_precise(value.imag(), std::abs(error.imag()));
