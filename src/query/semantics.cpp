@@ -8,6 +8,7 @@
 #include "base/ids.hpp"
 #include "base/linear/spectral.hpp"
 #include "language/value/operators.hpp"
+#include "query/digits/table_replay.hpp"
 #include "query/forms.hpp"
 
 namespace qpn {
@@ -112,6 +113,7 @@ Result semantic_table(const Instance& net, Engine& engine) {
 }
 
 Result semantics(Subject& subject) {
+  const ExactTables exact{TableReplay(subject)};
   auto result = semantic_table(*subject.net, subject.engine);
   result.sequent = describe(subject.net->sequent());
   return result;
@@ -123,6 +125,7 @@ Result overview(Subject& subject) {
     return semantics(subject);
   Result result;
   if (subject.net->component->inputs.empty() && !subject.classical_outputs().empty()) {
+    const ExactTables exact{TableReplay(subject)};
     Inquiry inquiry(subject, {}, {});
     result = marginals(inquiry);
   } else {

@@ -7,10 +7,12 @@
 #include "base/ids.hpp"
 #include "base/limits.hpp"
 #include "base/scoped_value.hpp"
+#include "engine/precision/exact_tables.hpp"
 #include "language/value/operator_sum.hpp"
 #include "language/value/random.hpp"
 #include "query/digits/arithmetic.hpp"
 #include "query/digits/refine.hpp"
+#include "query/digits/table_replay.hpp"
 #include "query/forms.hpp"
 #include "syntax/parse.hpp"
 
@@ -124,6 +126,7 @@ Value Subject::value(const syntax::Expr& expr, const Scope& scope) {
 }
 
 Result Subject::answer(const syntax::Expr& expr, const Scope& scope) {
+  const ExactTables exact{TableReplay(*this)};
   if (is_form(expr, scope))
     return Evaluator::located(expr.span, [&] { return answer_form(*this, expr, scope); });
   return plain_result(value_with_digits(*this, expr, scope));

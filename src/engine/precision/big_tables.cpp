@@ -6,6 +6,7 @@
 #include "base/interrupt.hpp"
 #include "base/linear/big_matrix.hpp"
 #include "engine/coordinates.hpp"
+#include "engine/precision/exact_tables.hpp"
 
 namespace qpn::engine {
 namespace {
@@ -98,13 +99,18 @@ void BigTables::match_complements(const Model& model) {
   }
 }
 
-std::span<const BigComplex> BigTables::given(const Table& table) const {
-  if (widening_.entries == nullptr || !widening_.entries->contains(&table)) return {};
-  return widening_.entries->at(&table);
+const Table* BigTables::key_of(const TablePtr& table) const {
+  return widening_.has_entries_of(table.get()) ? table.get() : ExactTables::key_of(table, widening_.variant);
+}
+
+std::span<const BigComplex> BigTables::given(const TablePtr& table) const {
+  const Table* const key = key_of(table);
+  return widening_.has_entries_of(key) ? widening_.entries->at(key)
+                                       : ExactTables::entries_of(key, widening_.variant);
 }
 
 const StackedKraus<BigComplex>& BigTables::amplitudes(const TablePtr& table) {
-  StackedKraus<BigComplex>& kept = amplitudes_[table.get()];
+  StackedKraus<BigComplex>& kept = amplitudes_[key_of(table)];
   if (!kept.entries.empty()) return kept;
   const Shape& shape = table->shape;
   if (const auto* probabilities = std::get_if<Probabilities>(&table->entries)) {
@@ -114,7 +120,7 @@ const StackedKraus<BigComplex>& BigTables::amplitudes(const TablePtr& table) {
     return kept;
   }
   std::vector<std::vector<BigOperator>> lists;
-  auto entries = given(*table);
+  auto entries = given(table);
   for (const Operation& operation : std::get<Operations>(table->entries).maps) {
     lists.push_back(big_kraus_operators(operation, shape, table->is_exact ? 0 : widening_.variant, entries));
     kept.kraus_count = std::max<std::uint32_t>(kept.kraus_count, lists.back().size());
@@ -132,11 +138,11 @@ const StackedKraus<BigComplex>& BigTables::amplitudes(const TablePtr& table) {
 }
 
 const BigFloat* BigTables::real(const TablePtr& table) {
-  std::vector<BigFloat>& kept = real_[table.get()];
+  std::vector<BigFloat>& kept = real_[key_of(table)];
   if (!kept.empty()) return kept.data();
   const Shape& shape = table->shape;
   if (const auto* probabilities = std::get_if<Probabilities>(&table->entries)) {
-    for (const BigComplex& probability : given(*table)) kept.push_back(probability.real());
+    for (const BigComplex& probability : given(table)) kept.push_back(probability.real());
     for (const double probability : std::span(probabilities->values).subspan(kept.size())) {
       const auto original = originals_.find(probability);
       kept.push_back(table->is_exact ? probability

@@ -31,8 +31,9 @@ class BigTables {
   static double work(const Table& table);
 
  private:
+  [[nodiscard]] const Table* key_of(const TablePtr& table) const;
   /// Empty unless the table's entries are given in big numbers.
-  [[nodiscard]] std::span<const BigComplex> given(const Table& table) const;
+  [[nodiscard]] std::span<const BigComplex> given(const TablePtr& table) const;
 
   Conversions& conversions_;
   Widening widening_;

@@ -1,5 +1,3 @@
-// Monte Carlo arithmetic (Parker, 1997): the digits that random changes of the inputs leave alone are right.
-
 #include "engine/precision/errors.hpp"
 
 #include <algorithm>
@@ -23,43 +21,6 @@ bool has_entry_under(const Table& table, double bound) {
          });
 }
 
-Settled settle(const BigComputation& compute, std::optional<Weight> sure) {
-  struct Suspect {
-    std::size_t at;
-    /// The most that a variant has moved it, as a share of itself.
-    double moved = 0;
-  };
-  const std::vector<BigFloat> values = compute(0);
-  Settled settled;
-  std::vector<Suspect> suspects;
-  for (const BigFloat& value : values) {
-    if (!value.is_zero() && !(sure && *sure < modulus(to_weight(value))))
-      suspects.push_back({settled.values.size()});
-    settled.values.push_back(to_weight(value));
-  }
-  // Variants move the tables by over 8 times their rounding. One may move a value little by chance, so the
-  // first ones must show a margin.
-  constexpr double exaggeration = 8, vanishing = 0.5;
-  unsigned variant = 0;
-  for (const double margin : {64, 4, 2, 1}) {
-    if (suspects.empty()) break;
-    const std::vector<BigFloat> others = compute(++variant);
-    for (Suspect& suspect : suspects) {
-      const Weight share = to_weight(others[suspect.at] - values[suspect.at]) / settled.values[suspect.at];
-      suspect.moved = std::max(suspect.moved, std::abs(to_double(share)));
-      if (suspect.moved >= vanishing) settled.values[suspect.at] = {};
-    }
-    std::erase_if(suspects, [&](const Suspect& suspect) {
-      return suspect.moved >= vanishing || suspect.moved * margin <= exaggeration * six_digits;
-    });
-  }
-  for (const Suspect& suspect : suspects) {
-    settled.imprecise.push_back(suspect.at);
-    settled.errors.push_back(suspect.moved / exaggeration * modulus(settled.values[suspect.at]));
-  }
-  return settled;
-}
-
 bool Leniency::excuses(Weight value, Weight error, Weight divisor) {
   if (innermost == nullptr) return false;
   const auto share_of = [&](Weight whole) {
@@ -75,9 +36,7 @@ Error tables_are_too_coarse() {
                "this answer is what is left of terms that nearly cancel, and the 16 digits of the net's "
                "tables do "
                "not determine six of its own")
-      .hint(
-          "keep a small number apart from a large one: `ry(1e-12, q)` has all its digits, and "
-          "`ry(0.7 + 1e-12, q)` has lost most")
+      .hint("write each constant exactly, as `pi / 4`, and give a small angle a gate of its own")
       .hint("write weak noise with `kraus`, in which its probability stands alone");
 }
 

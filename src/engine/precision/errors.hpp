@@ -55,10 +55,6 @@ struct ErrorBound {
 /// Whether a table has an amplitude that is not zero but is under `bound`, or a probability under its square.
 bool has_entry_under(const Table& table, double bound);
 
-/// Something computed in 256 bits. Variant 0 has the tables as they are, and in each other one their entries
-/// are moved by a few times their own rounding.
-using BigComputation = std::function<std::vector<BigFloat>(unsigned variant)>;
-
 /// The probabilities of some tables, or their matrices' entries in turn, to take the place of their doubles.
 using BigEntries = std::unordered_map<const Table*, std::vector<BigComplex>>;
 
@@ -69,6 +65,9 @@ struct Widening {
   const BigEntries* entries = nullptr;
 
   [[nodiscard]] bool has_entries() const { return entries != nullptr && !entries->empty(); }
+  [[nodiscard]] bool has_entries_of(const Table* table) const {
+    return entries != nullptr && entries->contains(table);
+  }
 };
 
 /// The most for one contraction in 256 bits where there is no answer without it.
@@ -91,19 +90,6 @@ inline double brief_seconds(std::size_t steps) { return seconds_for_zeros(steps,
 /// The stabilizer method merges errors in doubles, which adds roundings that the tables do not have. So a
 /// contraction in 256 bits comes before it, if it takes no longer than this.
 inline constexpr double seconds_for_unmerged = 0.02;
-
-struct Settled {
-  /// Exactly zero wherever the rounding of the tables could account for the whole value.
-  std::vector<Weight> values;
-  /// The places of the values of which it leaves some digits, but not six.
-  std::vector<std::size_t> imprecise;
-  /// The error of each of those.
-  std::vector<Weight> errors;
-};
-
-/// Computes variants until it is plain which digits depend on the rounding of the tables. Values that are
-/// larger than `sure` are known not to.
-Settled settle(const BigComputation& compute, std::optional<Weight> sure = {});
 
 /// While one lives, an answer on this thread that lacks digits is given all the same, and what it lacks is
 /// noted here. This is for numbers that are not shown themselves.

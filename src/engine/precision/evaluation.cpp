@@ -230,7 +230,7 @@ std::optional<Settled> Evaluation::in_big_numbers(double seconds) {
         if (!values) throw too_large_to_refine();
         return std::move(*values);
       },
-      rounding_after(model_.steps.size()) / six_digits * scale_);
+      {.sure = rounding_after(model_.steps.size()) / six_digits * scale_});
 }
 
 bool Evaluation::is_excused(const Contraction<double>& values, std::span<const Suspect> lacking) const {

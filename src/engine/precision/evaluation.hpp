@@ -4,6 +4,7 @@
 
 #include "engine/method_selector.hpp"
 #include "engine/precision/errors.hpp"
+#include "engine/precision/settle.hpp"
 #include "engine/readout.hpp"
 
 namespace qpn::engine {

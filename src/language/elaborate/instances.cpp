@@ -118,7 +118,8 @@ InstancePtr Program::instantiate(const Identifier& name, std::span<const Expr> a
 InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> arguments, Span call) {
   if (callee.given) return callee.given;
   const auto& declaration = *callee.declaration;
-  if (declaration.plain && cpts_ == nullptr) return declaration.plain;
+  const bool is_as_written = cpts_ == nullptr && Evaluator::on_any_constant == nullptr;
+  if (declaration.plain && is_as_written) return declaration.plain;
   // A sweep or a search asks for instances without end. Those in use stay alive through their callers.
   constexpr std::size_t most_weight = 2'000'000, weight_per_instance = 50;
   Use use{&declaration, {arguments.begin(), arguments.end()}};
@@ -137,7 +138,7 @@ InstancePtr Program::instantiate(const Callee& callee, std::span<const Value> ar
     instance->declaration = &declaration;
     instance->arguments = use.arguments;
   }
-  if (instance && arguments.empty() && cpts_ == nullptr && !takes_any_sort(declaration))
+  if (instance && arguments.empty() && is_as_written && !takes_any_sort(declaration))
     return declaration.plain = instance;
   instances_.emplace(std::move(use), instance);
   if (!instance) throw AlreadyReported();
@@ -158,6 +159,8 @@ InstancePtr Program::check(const NetDeclaration& declaration, std::span<const Va
   InstancePtr instance;
   attempt(inside, net.name.span, [&] {
     if (declaration.model) {
+      // A reader may load modules of the library, which stay.
+      const ScopedValue<const Evaluator::Constants*> as_they_are(Evaluator::on_any_constant, nullptr);
       instance = declaration.model->read(arguments, title);
       return;
     }

@@ -21,6 +21,11 @@ Program::Substitution::Substitution(Program& program, Cpts* cpts) {
   instances_.emplace(program.instances_, decltype(program.instances_)());
 }
 
+Program::Replacement::Replacement(Program& program) {
+  for (const auto& definition : program.definitions_)
+    if (definition.constant != nullptr) values_.emplace_back(definition.value, std::nullopt);
+}
+
 Program::Replacement::Replacement(Program& program, const Definition* constant, const Value& value) {
   if (constant == nullptr) return;
   // Only what comes later can depend on it.

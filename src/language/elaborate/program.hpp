@@ -165,6 +165,8 @@ class Program::Isolation {
 class Program::Replacement {
  public:
   Replacement(Program& program, const Definition* constant, const Value& value);
+  /// Has every constant computed again.
+  explicit Replacement(Program& program);
 
  private:
   std::deque<ScopedValue<std::optional<Value>>> values_;

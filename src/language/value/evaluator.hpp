@@ -77,7 +77,9 @@ class Evaluator {
 
   /// If set, is given the value of each literal and each word outside the query forms, and may replace it.
   using Constants = std::function<Value(const Value&)>;
-  const Constants* on_constant = nullptr;
+  const Constants* on_constant = on_any_constant;
+  /// What each new evaluator of this thread starts with.
+  static inline thread_local const Constants* on_any_constant = nullptr;
 
  private:
   Value node(const syntax::Expr& expr, const Scope& scope);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/precision/settle.hpp"
 #include "engine/precision/zeros.hpp"
 
 namespace qpn {
@@ -19,6 +20,18 @@ bool is_settled(const Approximation& number) { return number.is_suspicion || has
 bool looks_zero(const Approximation& number) {
   constexpr double rounding = 1e-9;
   return !(number.error < modulus(number.value)) && number.error < rounding * number.terms;
+}
+
+/// Sets to zero what has its digits already, and what the rounding of big numbers leaves of a zero, which may
+/// be alike in each variant by chance.
+void drop_rounding(std::span<BigFloat> found, std::span<const Approximation> numbers) {
+  constexpr double big_rounding = 0x1p-215;
+  for (std::size_t at = 0; at < numbers.size(); ++at) {
+    const Approximation& number = numbers[at];
+    const bool is_rounding =
+        std::isfinite(number.terms.mantissa) && modulus(to_weight(found[at])) < big_rounding * number.terms;
+    if (has_digits(number) || is_rounding) found[at] = 0;
+  }
 }
 
 bool has_table(const Qbn& net, bool (*is_such)(const Table&)) {
@@ -61,19 +74,17 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
     if (is_unknown(number)) values[at] = number.value;
   }
   if (!first) return values;
-  // What the rounding of big numbers leaves of a zero may be alike in each variant by chance.
-  constexpr double big_rounding = 0x1p-215;
-  for (std::size_t at = 0; at < numbers.size(); ++at) {
-    const Approximation& number = numbers[at];
-    const bool is_rounding = std::isfinite(number.terms.mantissa) &&
-                             modulus(to_weight((*first)[at])) < big_rounding * number.terms;
-    if (has_digits(number) || is_rounding) (*first)[at] = 0;
-  }
-  const Settled settled = settle([&](unsigned variant) {
-    auto found = variant == 0 ? first : big(variant, needed_seconds);
+  drop_rounding(*first, numbers);
+  const bool is_all_zero = std::ranges::all_of(*first, &BigFloat::is_zero);
+  const auto compute = [&](unsigned variant) {
+    if (variant == 0) return *first;
+    auto found = big(variant, is_all_zero ? brief_seconds(subject.qbn().nodes.size()) : needed_seconds);
+    if (!found && is_all_zero) return *first;
     if (!found) throw too_large_to_refine();
+    drop_rounding(*found, numbers);
     return std::move(*found);
-  });
+  };
+  const Settled settled = settle(compute, {.covers_zeros = true});
   for (std::size_t k = 0; k < settled.imprecise.size(); ++k) {
     const std::size_t at = settled.imprecise[k];
     if (!Leniency::excuses(settled.values[at], settled.errors[k], numbers[at].value))

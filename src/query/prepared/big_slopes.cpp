@@ -6,6 +6,7 @@
 #include "base/big_functions.hpp"
 #include "base/rounding.hpp"
 #include "language/trace/big_replay.hpp"
+#include "query/digits/held_constants.hpp"
 #include "query/prepared/traced_function.hpp"
 
 namespace qpn {
@@ -30,6 +31,20 @@ std::vector<BigFloat> TracedFunction::big_point(unsigned variant) const {
   return point;
 }
 
+const tracing::Tape* TracedFunction::held_tape() {
+  // In nanoseconds. With every table varying, a large question may lose its quick method.
+  constexpr double most_cost = 1e6;
+  using TapePtr = std::shared_ptr<tracing::Tape>;
+  if (!trace_.held_tape)
+    trace_.held_tape = tape().cost() > most_cost || program_->cpts() != nullptr
+                           ? nullptr
+                           : HeldConstants::attempt<TapePtr>([&] { return trace(point_, true).tape; });
+  const TapePtr& held = *trace_.held_tape;
+  const bool holds = held && held->cost() < 10 * most_cost && held->outputs().size() == numbers_.size() &&
+                     run({held}, point_, tracing::Replay::strict) == tracing::Verdict::holds;
+  return holds ? held.get() : nullptr;
+}
+
 // The first side is towards 1/2, which is inside the range of a probability.
 double TracedFunction::open_side(std::span<const std::size_t> inputs) {
   double open = 0;
@@ -46,7 +61,8 @@ double TracedFunction::open_side(std::span<const std::size_t> inputs) {
   return open;
 }
 
-std::optional<std::vector<BigComplex>> TracedFunction::big_slopes(std::span<const BigFloat> point,
+std::optional<std::vector<BigComplex>> TracedFunction::big_slopes(const tracing::Tape& tape,
+                                                                  std::span<const BigFloat> point,
                                                                   std::span<const std::size_t> inputs,
                                                                   double side, bool is_kink,
                                                                   const tracing::BigPass& pass) const {
@@ -60,7 +76,7 @@ std::optional<std::vector<BigComplex>> TracedFunction::big_slopes(std::span<cons
   for (const auto& [steps, weight] : {std::pair{1, 2.0}, {2, -0.5}, {0, -1.5}}) {
     std::vector<BigFloat> moved(point.begin(), point.end());
     for (const std::size_t input : inputs) moved[input] += steps * step(input);
-    const auto outputs = tracing::replay_big(*trace_.tape, moved, pass);
+    const auto outputs = tracing::replay_big(tape, moved, pass);
     if (!outputs) return std::nullopt;
     for (std::size_t i = 0; i < slopes.size(); ++i)
       slopes[i] = big::settled_sum(slopes[i], weight * (*outputs)[i]);
@@ -78,7 +94,8 @@ bool TracedFunction::big_jacobian(std::span<const BigFloat> point, std::span<Big
   pass.divisors = nullptr;
   for (std::size_t input = 0; input < count; ++input) {
     const double side = open_side({&input, 1});
-    const auto slopes = side != 0 ? big_slopes(point, {&input, 1}, side, is_kink[input], pass) : std::nullopt;
+    const auto slopes =
+        side != 0 ? big_slopes(tape(), point, {&input, 1}, side, is_kink[input], pass) : std::nullopt;
     if (!slopes) return false;
     for (std::size_t i = 0; i < slopes->size(); ++i) jacobian[i * count + input] = (*slopes)[i];
   }

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "base/rounding.hpp"
+#include "engine/precision/exact_tables.hpp"
+#include "engine/precision/settle.hpp"
 #include "language/trace/big_replay.hpp"
 #include "language/value/tails.hpp"
 #include "query/digits/refine.hpp"
@@ -251,8 +253,17 @@ class TracedFunction::SlopeDigits {
   /// The slopes of the doubtful parts along one direction, in which the first input moves at unit speed.
   std::optional<std::vector<BigFloat>> along(const Group& group, double side, unsigned variant,
                                              double seconds) {
-    const auto found = function_.big_slopes(function_.big_point(variant), group.inputs, side,
-                                            is_kink_[group.inputs[0]], {variant, seconds});
+    const auto slopes_by = [&](const tracing::Tape& tape) {
+      return function_.big_slopes(tape, function_.big_point(variant), group.inputs, side,
+                                  is_kink_[group.inputs[0]], {variant, seconds});
+    };
+    const tracing::Tape* held =
+        variant >= ExactTables::first_variant && !seconds_left_ ? function_.held_tape() : nullptr;
+    auto found = held != nullptr ? slopes_by(*held) : std::nullopt;
+    if (found)
+      ExactTables::note_use();
+    else
+      found = slopes_by(function_.tape());
     if (!found) return std::nullopt;
     std::vector<BigFloat> parts;
     for (const Doubt* doubt : std::span(group.doubts).first(group.doubts.size() / group.inputs.size())) {
@@ -275,6 +286,7 @@ class TracedFunction::SlopeDigits {
     auto first = side != 0 ? along(group, side, 0, seconds / replays_per_look) : std::nullopt;
     if (!first) return give_up(group, is_needed);
     std::vector<Weight> largest(first->size());
+    const ExactTables on_the_tape({});
     const Settled settled = qpn::settle([&](unsigned variant) {
       auto found = variant == 0 ? std::move(first) : along(group, side, variant, needed_seconds);
       if (!found) throw slope_is_lost();
@@ -384,6 +396,8 @@ class TracedFunction::SlopeDigits {
 
 void TracedFunction::settle_digits(std::vector<Complex>& jacobian, const std::vector<bool>& is_kink,
                                    double noise) {
+  // The values at other points and roundings are not shown.
+  const Leniency lenient;
   SlopeDigits(*this, jacobian, is_kink).settle(noise);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/precision/exact_tables.hpp"
 #include "language/value/tails.hpp"
 #include "query/prepared/captures.hpp"
 #include "query/prepared/traced_subject.hpp"
@@ -103,7 +104,7 @@ bool SweptQuery::trace(const Scope& scope, double points) {
 
 std::optional<Result> SweptQuery::replayed() {
   const auto title = title_at(*net_, [&](const Value& argument) { return function_->value_now(argument); });
-  if (!function_->has_six_digits()) return std::nullopt;
+  if (wants_exact_tables_ || !function_->has_six_digits()) return std::nullopt;
   const auto outputs = function_->outputs();
   auto result = layout_ ? *layout_ : plain_result(outputs[0]);
   if (layout_) add_items(result.values, outputs[0], result.names.size());
@@ -121,6 +122,12 @@ Result SweptQuery::answer(const Scope& scope, double points, const Ask& ask) {
       (is_table && !is_traced_form(call->callee.text.text())) || (!function_ && points_to_skip_ == SIZE_MAX))
     return ask();
   const bool is_same = read_point(scope);
+  // Only a point that is asked by itself has its tables in 256 bits.
+  wants_exact_tables_ = false;
+  const ExactTables none([this](unsigned) {
+    wants_exact_tables_ = true;
+    return ExactTables::Found();
+  });
   // The inputs of a tape are doubles.
   if (std::ranges::any_of(variables_,
                           [](const Value& value) { return tails::has_slight_rest(tails::apart(value)); })) {

@@ -44,6 +44,7 @@ class SweptQuery {
   std::size_t points_to_skip_ = 0;
   std::size_t next_pause_ = 0;
   std::size_t successes_ = 0;
+  bool wants_exact_tables_ = false;
 };
 
 }  // namespace qpn

@@ -6,16 +6,19 @@
 #include "engine/precision/errors.hpp"
 #include "language/value/operators.hpp"
 #include "language/value/work.hpp"
+#include "query/digits/held_constants.hpp"
 
 namespace qpn {
 
 using tracing::Replay;
 using tracing::Verdict;
 
-TracedFunction::Trace TracedFunction::trace(std::span<const double> point) {
+TracedFunction::Trace TracedFunction::trace(std::span<const double> point, bool holds_constants) {
   Program::Isolation isolation(*program_);
   Trace result{std::make_shared<tracing::Tape>(point), {}};
   const tracing::Recording recording(result.tape);
+  std::optional<HeldConstants> constants;
+  if (holds_constants) constants.emplace(*program_, recording);
   std::vector<tracing::Term> terms;
   try {
     Work::reset();

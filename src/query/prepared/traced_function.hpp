@@ -51,11 +51,13 @@ class TracedFunction {
     std::size_t free_inputs = 0;
     /// For each part of each entry of the Jacobian, at how many points it was found to be zero.
     std::vector<std::uint8_t> times_zero;
+    /// The same function with its constants held, once that has been tried; null if it cannot be had.
+    std::optional<std::shared_ptr<tracing::Tape>> held_tape;
   };
   struct Side;
   class SlopeDigits;
 
-  Trace trace(std::span<const double> point);
+  Trace trace(std::span<const double> point, bool holds_constants = false);
   static tracing::Verdict run(const Trace& trace, std::span<const double> point, tracing::Replay replay);
   void return_to_point();
   void trace_point();
@@ -72,10 +74,13 @@ class TracedFunction {
 
   // In big_slopes.cpp
   [[nodiscard]] std::vector<BigFloat> big_point(unsigned variant) const;
+  /// The tape with its constants held, at the present point; or null.
+  const tracing::Tape* held_tape();
   /// 1 or -1 for a side on which the tape holds as these inputs move together, or else 0.
   double open_side(std::span<const std::size_t> inputs);
   /// The slopes of the outputs as they do, for each unit that the first of them moves.
-  [[nodiscard]] std::optional<std::vector<BigComplex>> big_slopes(std::span<const BigFloat> point,
+  [[nodiscard]] std::optional<std::vector<BigComplex>> big_slopes(const tracing::Tape& tape,
+                                                                  std::span<const BigFloat> point,
                                                                   std::span<const std::size_t> inputs,
                                                                   double side, bool is_kink,
                                                                   const tracing::BigPass& pass) const;

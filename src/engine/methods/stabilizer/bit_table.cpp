@@ -156,7 +156,7 @@ std::optional<BitTable::Values> settled_values(BitTable::BigValues first, const 
   const Weight error = to_weight(first.error);
   const Settled settled =
       settle([&](unsigned variant) { return variant == 0 ? std::move(first.entries) : compute(variant); },
-             4 / six_digits * error);
+             {.sure = 4 / six_digits * error});
   if (!settled.imprecise.empty()) return std::nullopt;
   BitTable::Values result;
   for (const Weight value : settled.values) {

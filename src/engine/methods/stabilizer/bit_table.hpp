@@ -7,6 +7,7 @@
 #include "engine/methods/stabilizer/characters.hpp"
 #include "engine/methods/stabilizer/sweep/sweep.hpp"
 #include "engine/precision/errors.hpp"
+#include "engine/precision/settle.hpp"
 
 namespace qpn::engine::stabilizer {
 
