@@ -37,7 +37,7 @@ BigFloat varied(const BigFloat& number, unsigned variant) {
 
 BigFloat as_written(double number, unsigned variant) {
   static const BigFloat pi = big::arg(-1);
-  if (number == std::numbers::pi) return varied(pi, variant);
+  if (is_right_angle(number)) return varied(pi * (std::round(2 * number / std::numbers::pi) / 2), variant);
   if (!may_be_rounded(number) || is_exact_integer(number)) return number;
   std::array<char, 32> text{};
   char* const end =

@@ -93,7 +93,7 @@ const BigComplex* divisor_of(Scalar scalar, const BigComplex& a, const BigComple
 }  // namespace
 
 BigFloat BigPass::widen(double x) const {
-  return x == std::numbers::pi || is_exact_integer(x) ? as_written(x, variant) : varied(x, variant);
+  return is_right_angle(x) || is_exact_integer(x) ? as_written(x, variant) : varied(x, variant);
 }
 
 std::vector<BigComplex> BigPass::gather(std::span<const Complex> numbers, std::span<const Register> sources,

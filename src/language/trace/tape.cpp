@@ -167,13 +167,15 @@ Verdict Tape::replay(std::span<const double> point, Replay replay) {
   Complex* const values = values_.data();
   const bool checks = replay != Replay::off_branch_points && replay != Replay::normalization;
   const auto code = std::span(code_).subspan(replay == Replay::shaken ? first_answer_ : 0);
-  for (const auto& [scalar, a, b, result, is_live, is_precondition] : code) {
+  for (const Instruction& instruction : code) {
+    const auto& [scalar, a, b, result, is_live, is_precondition] = instruction;
     if (scalar.is_arithmetic()) {
       Complex value = compute(scalar, values[a], values[b]);
       if (scalar.op == Op::divide && replay == Replay::shaken)
         value *= 1 + shake(result) * std::numeric_limits<double>::epsilon();
       if (!is_known(value)) return Verdict::diverges;
       values[result] = value;
+      if (replay == Replay::with_shaken_tables) shake_loss(instruction);
     } else if (scalar.op == Op::block) {
       auto& block = *blocks_[a];
       const auto verdict = block.forward(values_, {values + result, block.output_count}, replay);

@@ -39,6 +39,8 @@ enum class Replay : std::uint8_t {
   /// rounding. This follows a replay at the same point, and leaves alone what comes before the first of those
   /// numbers.
   shaken,
+  /// Each sum that `loss_in_tables` counts is moved by `shake_size` times the rounding of its terms.
+  with_shaken_tables,
   /// The constant tables of each question are moved by some hundred times their rounding, and no answer is
   /// taken for zero. This is for a direction of rounding other than the nearest.
   disturbed,
@@ -205,7 +207,8 @@ class Tape {
   [[nodiscard]] bool is_nearly_certain() const;
   /// Whether its arithmetic cancels at this point, and so may have lost digits that the evaluator keeps.
   [[nodiscard]] bool loses_digits() const;
-  /// The most by which a sum that comes before an answer of the engine is smaller than its terms, or 1.
+  /// The most by which a sum that comes before an answer of the engine magnifies the rounding of its terms,
+  /// or 1 if none does so by much.
   [[nodiscard]] double loss_in_tables() const;
   [[nodiscard]] bool has_entropies() const;
   /// Whether a number that is not zero has become too small for a double.
@@ -242,6 +245,9 @@ class Tape {
   template <class Visit>
   void run_backwards(const Visit& visit);
   [[nodiscard]] bool is_at_branch_point(const Instruction& instruction) const;
+  [[nodiscard]] double loss_at(const Instruction& instruction) const;
+  /// For `Replay::with_shaken_tables`, just after the instruction has run.
+  void shake_loss(const Instruction& instruction);
   /// The largest product of a block's `measure` and the adjoint of one of its outputs.
   [[nodiscard]] double largest_weighted(double (Block::*measure)() const) const;
   Register add_register(Complex value, bool is_real);

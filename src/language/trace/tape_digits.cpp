@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "base/rounding.hpp"
 #include "language/trace/tape.hpp"
 #include "language/value/tails.hpp"
 
@@ -31,14 +33,26 @@ bool Tape::loses_digits() const {
   return swallows && cancels;
 }
 
+double Tape::loss_at(const Instruction& at) const {
+  const Op op = at.scalar.op;
+  if (!at.is_live || (op != Op::add && op != Op::subtract) || values_[at.result] == 0.0) return 1;
+  const auto [lesser, greater] = std::minmax({tails::extent(values_[at.a]), tails::extent(values_[at.b])});
+  // A sine or a cosine will take a right angle away again.
+  const double left = lesser > 0 && is_right_angle(greater) ? lesser : tails::extent(values_[at.result]);
+  return left < tails::small * greater ? greater / left : 1;
+}
+
 double Tape::loss_in_tables() const {
   double loss = 1;
-  for (const Instruction& at : std::span(code_).first(answers_.empty() ? 0 : first_answer_)) {
-    const Op op = at.scalar.op;
-    if (!at.is_live || (op != Op::add && op != Op::subtract) || values_[at.result] == 0.0) continue;
-    loss = std::max(loss, tails::extent(values_[at.a]) / tails::extent(values_[at.result]));
-  }
+  for (const Instruction& at : std::span(code_).first(answers_.empty() ? 0 : first_answer_))
+    loss = std::max(loss, loss_at(at));
   return loss;
+}
+
+void Tape::shake_loss(const Instruction& at) {
+  if (answers_.empty() || &at >= &code_[first_answer_] || loss_at(at) == 1) return;
+  const double terms = std::max(tails::extent(values_[at.a]), tails::extent(values_[at.b]));
+  values_[at.result] += shake(at.result) * std::numeric_limits<double>::epsilon() * terms;
 }
 
 bool Tape::underflows() const {

@@ -86,8 +86,11 @@ Loss loss_of(Operator op, const Value& left, const Value& right, const Value& re
   const auto rounding_of = [&](const Value& operand) {
     return tails::rounded_part(operand) / (adds ? 1 : extent(*operand.number()));
   };
-  return loss_between(tails::significant_part(result),
-                      std::max({rounding_of(left), rounding_of(right), tails::rounded_part(result)}));
+  const Loss loss =
+      loss_between(tails::significant_part(result),
+                   std::max({rounding_of(left), rounding_of(right), tails::rounded_part(result)}));
+  // No probability is near -1.
+  return loss == Loss::mild && is_beside_unit(result) && result.number()->real() < 0 ? Loss::none : loss;
 }
 
 Loss loss_of(const Builtin& function, Arguments arguments, const Value& result, bool after_function) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/rounding.hpp"
+
 namespace qpn::tails {
 namespace {
 
@@ -74,10 +76,9 @@ Value result_of(Parts a, Parts b, double head, double tail) {
 
 std::optional<Value> sum_of(Parts a, Parts b) {
   const double first = std::abs(a.head), second = std::abs(b.head);
-  const bool swallows = std::min(first, second) < slight * std::max(first, second);
-  const double lesser = std::min(first, second);
-  const bool is_about_a_unit =
-      is_near_unit(std::max(first, second)) && (lesser < 2 * small || is_near_unit(lesser));
+  const double lesser = std::min(first, second), greater = std::max(first, second);
+  const bool swallows = lesser < slight * greater || (lesser < 2 * small && is_right_angle(greater));
+  const bool is_about_a_unit = is_near_unit(greater) && (lesser < 2 * small || is_near_unit(lesser));
   if (!swallows && !is_about_a_unit && !has_slight_tail(a) && !has_slight_tail(b)) return std::nullopt;
   const Parts heads = two_sum(a.head, b.head);
   // Heads such as 0.3 and 0.7 miss 1 only because they were rounded, which 0.5 was not.
@@ -115,8 +116,8 @@ std::optional<double> excess_of(Elementary function, Parts x) {
   const bool is_small = square(x.head) < 2 * small;
   if (function == exp && std::abs(x.head) < small) return std::expm1(x.head);
   if (function == cos && is_small) return -2 * square(std::sin(x.head / 2));
-  // Nearer to its peak, the rounding of the angle would show.
-  if (const double rest = x.head - std::numbers::pi / 2;
+  // Nearer to its peak, the angle may have lost digits that only a replay finds.
+  if (const double rest = x.head - std::numbers::pi / 2 + x.tail;
       function == sin && 2 * slight < square(rest) && square(rest) < 2 * small)
     return -2 * square(std::sin(rest / 2));
   if (function == cosh && is_small) return 2 * square(std::sinh(x.head / 2));
@@ -131,7 +132,7 @@ std::optional<Value> near_zero_of(Elementary function, Parts angle) {
   const double rest = angle.head - quarters * (std::numbers::pi / 2) + angle.tail;
   const double phase = modulo(quarters + (function == Elementary::cos ? 1 : 0), 4);
   constexpr double most_quarters = 1e4;
-  if (std::abs(quarters) > most_quarters || std::abs(rest) > slight || (phase != 0 && phase != 2))
+  if (std::abs(quarters) > most_quarters || std::abs(rest) > small || (phase != 0 && phase != 2))
     return std::nullopt;
   return (1 - phase) * std::sin(rest);
 }
@@ -154,9 +155,11 @@ std::pair<double, double> apart(const Value& value) {
   const auto [head, tail] = parts_of(value);
   const double scale = std::pow(10, 5 - std::floor(std::log10(std::abs(head)))),
                decimal = std::round(head * scale) / scale;
+  const double right_angle = nearest_right_angle(head);
   const double main = is_near_unit(head)                                    ? std::copysign(1.0, head)
                       : std::abs(head - decimal) < 0x1p-30 * std::abs(head) ? decimal
-                                                                            : head;
+                      : is_right_angle(right_angle) && std::abs(head - right_angle) < 2 * small ? right_angle
+                                                                                                : head;
   return {main, head - main + tail};
 }
 

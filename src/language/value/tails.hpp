@@ -8,8 +8,8 @@
 #include "syntax/tree.hpp"
 
 /// Arithmetic on a head and a tail (Dekker, 1971), so that `flip(1 - p)` and `1 - exp(-t)` keep the digits of
-/// a small `p` or `t`. Tails start at a sum that swallows a slight term, or at a result near 1, and other
-/// sums end them.
+/// a small `p` or `t`. Tails start at a sum that swallows a slight term or leaves a right angle, or at a
+/// result near 1, and other sums end them.
 namespace qpn::tails {
 
 /// A larger share of a sum keeps ten digits without a tail.
@@ -26,8 +26,8 @@ double significant_part(const Value& number);
 /// The size to which the rounding of a number is proportional; 0 for an integer.
 double rounded_part(const Value& number);
 
-/// A number that has a tail as a sum of two, of which the first is the short decimal that it is near, if any.
-/// The second is 0 for any other value.
+/// A number that has a tail as a sum of two, of which the first is the short decimal or the right angle that
+/// it is near, if any. The second is 0 for any other value.
 std::pair<double, double> apart(const Value& value);
 /// Whether one double would keep under ten digits of the second of those.
 inline bool has_slight_rest(std::pair<double, double> parts) {

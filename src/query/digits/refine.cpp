@@ -41,6 +41,17 @@ bool has_table(const Qbn& net, bool (*is_such)(const Table&)) {
   });
 }
 
+/// Whether a table or an argument shows a number so small that doubles drop its square beside it.
+bool may_have_swallowed(const Instance& net) {
+  constexpr double small = 1e-7, small_amplitude = 3e-4;
+  const auto is_small = [](const Value& argument) {
+    return argument.is_number() && (argument.tail() != 0 || (argument.plain() != Value(0.0) &&
+                                                             std::abs(*argument.plain().number()) < small));
+  };
+  return std::ranges::any_of(net.arguments, is_small) ||
+         has_table(net.qbn(), [](const Table& table) { return has_entry_under(table, small_amplitude); });
+}
+
 }  // namespace
 
 std::vector<Weight> refine(Subject& subject, const std::function<std::vector<Approximation>(bool)>& rough,
@@ -84,7 +95,7 @@ std::vector<Weight> refine(Subject& subject, const std::function<std::vector<App
     drop_rounding(*found, numbers);
     return std::move(*found);
   };
-  const Settled settled = settle(compute, {.covers_zeros = true});
+  const Settled settled = settle(compute, {.covers_zeros = may_have_swallowed(*subject.net)});
   for (std::size_t k = 0; k < settled.imprecise.size(); ++k) {
     const std::size_t at = settled.imprecise[k];
     if (!Leniency::excuses(settled.values[at], settled.errors[k], numbers[at].value))

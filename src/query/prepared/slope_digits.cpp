@@ -185,15 +185,17 @@ class TracedFunction::SlopeDigits {
     return slopes;
   }
 
-  /// The slopes with the engine's answers shaken, since no rounding moves one that is just a table's entry.
-  std::vector<Complex> shaken_slopes() {
-    function_.return_to_point();
+  /// Raises `moved` to what a shaken replay shows. False if the tape does not hold then.
+  bool add_shaking(tracing::Replay replay, std::span<double> moved) {
+    if (replay == tracing::Replay::shaken) function_.return_to_point();
     function_.is_at_point_ = false;
-    if (run(function_.trace_, function_.point_, tracing::Replay::shaken) != tracing::Verdict::holds)
-      return {};
+    if (run(function_.trace_, function_.point_, replay) != tracing::Verdict::holds) return false;
     std::vector<Complex> slopes(jacobian_.size());
     function_.fill_smooth(slopes, is_kink_, false);
-    return slopes;
+    for (std::size_t k = 0; k < doubts_.size(); ++k)
+      moved[k] = std::max(moved[k],
+                          std::abs(part_in(slopes, doubts_[k]) - value_of(doubts_[k])) / tracing::shake_size);
+    return true;
   }
 
   /// Replaces the bounds by how far the slopes move with those last bits.
@@ -211,16 +213,12 @@ class TracedFunction::SlopeDigits {
       const auto is_safe = [&](const Doubt& doubt, double move) {
         return is_steady(value_of(doubt), doubt.error) && is_precise(value_of(doubt), ample * move);
       };
-      if (!doubts_all_ && !is_short && std::ranges::equal(doubts_, moved, is_safe)) break;
+      if (!doubts_all_ && !is_short && loss_ == 1 && std::ranges::equal(doubts_, moved, is_safe)) break;
     }
-    if (doubts_all_) {
-      const std::vector<Complex> shaken = shaken_slopes();
-      if (shaken.empty()) return;
-      for (std::size_t k = 0; k < doubts_.size(); ++k)
-        moved[k] = std::max(
-            moved[k], std::abs(part_in(shaken, doubts_[k]) - value_of(doubts_[k])) / tracing::shake_size);
-    }
-    const double margin = is_short && !seconds_left_ ? 256 : 8;
+    // No rounding moves an answer that is just a table's entry, and two tables may move in step.
+    if (doubts_all_ && !add_shaking(tracing::Replay::shaken, moved)) return;
+    if (loss_ > 1 && !add_shaking(tracing::Replay::with_shaken_tables, moved)) return;
+    const double margin = is_short && !seconds_left_ ? 32 : 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {
       Doubt& doubt = doubts_[k];
       // Beside so small a number, what cancels is dropped alike in each direction.
@@ -235,14 +233,10 @@ class TracedFunction::SlopeDigits {
     // afford a look as far down as a difference quotient sees.
     constexpr std::size_t few_inputs = 4;
     const double far_below = count_ <= few_inputs ? 1e-20 : 1e-6;
-    // Two tables that have lost digits may move in step, and so leave their quotient alone. Its slope
-    // loses them twice.
-    const double loss = is_short && !seconds_left_ ? loss_ : 1;
     std::erase_if(doubts_, [&](const Doubt& doubt) {
       const auto is_clear_of = [&](double terms) {
         const double last_bit = double_rounding * terms;
-        return std::abs(value_of(doubt)) < far_below * last_bit ||
-               is_precise(value_of(doubt), 4 * loss * loss * last_bit);
+        return std::abs(value_of(doubt)) < far_below * last_bit || is_precise(value_of(doubt), 4 * last_bit);
       };
       // Beside rare evidence the terms are huge, and their sum drops small ones however it is rounded.
       const bool may_be_swamped = doubt.is_large && std::abs(value_of(doubt)) < doubt.error;

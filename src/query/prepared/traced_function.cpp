@@ -92,6 +92,7 @@ Value TracedFunction::value_now(const Value& traced) const {
 
 bool TracedFunction::has_six_digits() {
   if (trace_.tape->is_doubtful() || trace_.tape->loses_digits()) return false;
+  const double loss = trace_.tape->loss_in_tables();
   is_at_point_ = false;
   if (run(trace_, point_, Replay::shaken) != Verdict::holds) return false;
   std::vector<Complex> shaken;
@@ -107,13 +108,19 @@ bool TracedFunction::has_six_digits() {
     if (!std::ranges::equal(shaken, rounded, is_kept)) return false;
   }
   // One draw may move a number far less than rounding could.
-  constexpr double least_margin = 16;
-  const double margin = std::max(least_margin, trace_.tape->loss_in_tables());
-  return std::ranges::equal(numbers_, shaken, [&](Complex value, Complex moved) {
-    const auto error = (moved - value) * (margin / tracing::shake_size);
-    return is_precise(value.real(), std::abs(error.real())) &&
-           is_precise(value.imag(), std::abs(error.imag()));
-  });
+  constexpr double margin = 16;
+  const auto keeps_digits = [&](double factor) {
+    return std::ranges::equal(numbers_, shaken, [&](Complex value, Complex moved) {
+      const auto error = (moved - value) * (factor / tracing::shake_size);
+      return is_precise(value.real(), std::abs(error.real())) &&
+             is_precise(value.imag(), std::abs(error.imag()));
+    });
+  };
+  if (!keeps_digits(margin)) return false;
+  if (loss <= margin || keeps_digits(loss)) return true;
+  if (run(trace_, point_, Replay::with_shaken_tables) != Verdict::holds) return false;
+  trace_.tape->read_outputs(shaken);
+  return keeps_digits(margin / 2);
 }
 
 void TracedFunction::gradient(std::span<const Complex> weights, std::span<double> result) {
