@@ -123,6 +123,7 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
                                                   BigPass pass) {
   // A register takes 96 bytes.
   constexpr std::size_t most_registers = std::size_t{1} << 22U;
+  constexpr int last_bits = -250;
   const auto& plain = tape.values_;
   if (plain.size() > most_registers) {
     pass.refuse();
@@ -157,6 +158,10 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
     const bool is_rounded = at.scalar.op == Op::elementary || at.scalar.op == Op::divide;
     const unsigned variant = is_rounded ? pass.variant : 0;
     values[at.result] = {varied(result->real(), variant), varied(result->imag(), variant)};
+    // What a sum has dropped is otherwise the same few bits in each variant.
+    if (pass.variant != 0 &&
+        (at.scalar.op == Op::add || at.scalar.op == Op::subtract || at.scalar.op == Op::entropy_term))
+      values[at.result] += values[at.result] * BigFloat(scatter(at.result, pass.variant), last_bits);
     constexpr double near_a_pole = 1e6;
     if (at.scalar.op == Op::elementary && at.scalar.function == Elementary::tan && pass.divisors != nullptr &&
         std::abs(plain[at.result]) > near_a_pole)

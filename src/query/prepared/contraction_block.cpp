@@ -131,9 +131,11 @@ tracing::Verdict ContractionBlock::forward(std::span<const Complex> values, std:
   if (refill(values) || !is_current_) evaluate(values);
   for (std::size_t i = 0; i + 1 < outputs.size(); ++i) outputs[i] = output(values_, i);
   if (replay == tracing::Replay::shaken) {
-    for (std::size_t i = 0; i + 1 < outputs.size(); ++i)
-      outputs[i] +=
-          tracing::shake(first_output + i) * (4 * double_rounding * outputs[i] + (is_refined_ ? 0 : noise_));
+    for (std::size_t i = 0; i + 1 < outputs.size(); ++i) {
+      // The engine is content with six digits, which it judges with a margin.
+      const double noise = is_refined_ ? std::min(noise_, six_digits / 64 * std::abs(outputs[i])) : noise_;
+      outputs[i] += tracing::shake(first_output + i) * (4 * double_rounding * outputs[i] + noise);
+    }
   }
   outputs.back() = static_cast<double>(exponent_);
   return tracing::Verdict::holds;

@@ -216,7 +216,7 @@ class TracedFunction::SlopeDigits {
       if (!doubts_all_ && !is_short && loss_ == 1 && std::ranges::equal(doubts_, moved, is_safe)) break;
     }
     // No rounding moves an answer that is just a table's entry, and two tables may move in step.
-    if (doubts_all_ && !add_shaking(tracing::Replay::shaken, moved)) return;
+    if ((doubts_all_ || is_short) && !add_shaking(tracing::Replay::shaken, moved)) return;
     if (loss_ > 1 && !add_shaking(tracing::Replay::with_shaken_tables, moved)) return;
     const double margin = is_short && !seconds_left_ ? 32 : 8;
     for (std::size_t k = 0; k < doubts_.size(); ++k) {
@@ -234,9 +234,13 @@ class TracedFunction::SlopeDigits {
     constexpr std::size_t few_inputs = 4;
     const double far_below = count_ <= few_inputs ? 1e-20 : 1e-6;
     std::erase_if(doubts_, [&](const Doubt& doubt) {
+      // The root of a small number is steep, and sums of adjoints drop their last bits before it.
+      const double size = std::abs(function_.point_[doubt.input]);
+      const double reach = is_short && !seconds_left_ && size != 0 ? 4 / std::sqrt(std::min(size, 1.0)) : 4;
       const auto is_clear_of = [&](double terms) {
         const double last_bit = double_rounding * terms;
-        return std::abs(value_of(doubt)) < far_below * last_bit || is_precise(value_of(doubt), 4 * last_bit);
+        return std::abs(value_of(doubt)) < far_below * last_bit ||
+               is_precise(value_of(doubt), reach * last_bit);
       };
       // Beside rare evidence the terms are huge, and their sum drops small ones however it is rounded.
       const bool may_be_swamped = doubt.is_large && std::abs(value_of(doubt)) < doubt.error;

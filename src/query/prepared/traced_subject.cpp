@@ -66,6 +66,23 @@ bool is_quantum_name(const Subject& subject, NameId name) {
   return index(name) < subject.net->sequent().names.size() && subject.variable(name).sort.is_quantum();
 }
 
+/// The terms of the entropy of weights that sum to 1. A multiple of that sum less 1 is added, which takes
+/// the slope of the largest term to 0 at 1, where even 256 bits may not see its weight move.
+Terms flattened_entropy_terms(tracing::Tape& tape, const Terms& weights) {
+  const auto largest =
+      std::ranges::max_element(weights, {}, [](tracing::Term weight) { return weight.value.real(); });
+  Terms others(weights.begin(), largest), terms;
+  others.insert(others.end(), largest + 1, weights.end());
+  for (const tracing::Term weight : others) terms.push_back(tape.record(Op::entropy_term, weight));
+  const auto in_bits = [&](tracing::Term nats) {
+    return tape.record(Op::multiply, nats, std::numbers::log2e);
+  };
+  terms.push_back(in_bits(tracing::sum(tape, others)));
+  terms.push_back(tape.record(Op::add, tape.record(Op::entropy_term, *largest),
+                              in_bits(tape.record(Op::subtract, *largest, 1))));
+  return terms;
+}
+
 /// The terms of the entropy of some names together with the bare conditions.
 Terms entropy_terms(TracedInquiry& asked, std::vector<NameId> names) {
   auto& inquiry = asked.inquiry;
@@ -88,6 +105,7 @@ Terms entropy_terms(TracedInquiry& asked, std::vector<NameId> names) {
     }
     weights = std::move(eigenvalues);
   }
+  if (is_classical && asked.contractions.digits == Digits::six) return flattened_entropy_terms(tape, weights);
   for (auto& weight : weights) weight = tape.record(Op::entropy_term, weight);
   return weights;
 }
