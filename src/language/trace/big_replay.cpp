@@ -90,6 +90,18 @@ const BigComplex* divisor_of(Scalar scalar, const BigComplex& a, const BigComple
   return is_logarithm || (scalar.op == Op::power && b.real() < 0) ? &a : nullptr;
 }
 
+/// What a sum or an eigensolver has dropped is otherwise the same few bits in each variant. The results of
+/// one step share the rounding of the largest.
+void vary_last_bits(std::span<BigComplex> values, Register first, std::size_t count, unsigned variant) {
+  if (variant == 0) return;
+  const int last_bits = count == 1 ? -250 : -220;
+  BigFloat largest;
+  for (const BigComplex& value : values.subspan(first, count)) largest = std::max(largest, magnitude(value));
+  for (std::size_t at = first; at < first + count; ++at)
+    if (!values[at].real().is_zero())
+      values[at] += largest * BigFloat(scatter(static_cast<double>(at), variant), last_bits);
+}
+
 }  // namespace
 
 BigFloat BigPass::widen(double x) const {
@@ -123,7 +135,6 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
                                                   BigPass pass) {
   // A register takes 96 bytes.
   constexpr std::size_t most_registers = std::size_t{1} << 22U;
-  constexpr int last_bits = -250;
   const auto& plain = tape.values_;
   if (plain.size() > most_registers) {
     pass.refuse();
@@ -148,6 +159,8 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
       Block& block = *tape.blocks_[at.a];
       if (!block.forward_big(values, std::span(values).subspan(at.result, block.output_count), pass))
         return std::nullopt;
+      if (block.role == Block::Role::computes)
+        vary_last_bits(values, at.result, block.output_count, pass.variant);
       continue;
     }
     const BigComplex &a = values[at.a], &b = values[at.b];
@@ -158,10 +171,8 @@ std::optional<std::vector<BigComplex>> replay_big(const Tape& tape, std::span<co
     const bool is_rounded = at.scalar.op == Op::elementary || at.scalar.op == Op::divide;
     const unsigned variant = is_rounded ? pass.variant : 0;
     values[at.result] = {varied(result->real(), variant), varied(result->imag(), variant)};
-    // What a sum has dropped is otherwise the same few bits in each variant.
-    if (pass.variant != 0 &&
-        (at.scalar.op == Op::add || at.scalar.op == Op::subtract || at.scalar.op == Op::entropy_term))
-      values[at.result] += values[at.result] * BigFloat(scatter(at.result, pass.variant), last_bits);
+    if (at.scalar.op == Op::add || at.scalar.op == Op::subtract || at.scalar.op == Op::entropy_term)
+      vary_last_bits(values, at.result, 1, pass.variant);
     constexpr double near_a_pole = 1e6;
     if (at.scalar.op == Op::elementary && at.scalar.function == Elementary::tan && pass.divisors != nullptr &&
         std::abs(plain[at.result]) > near_a_pole)

@@ -36,6 +36,12 @@ std::size_t kernel_size(const Matrix& hermitian) {
   return std::ranges::count(significant_spectrum(hermitian).values, 0.0);
 }
 
+bool has_small_eigenvalue(const Matrix& hermitian) {
+  constexpr double small = 1e-7;
+  const double bound = small * largest(hermitian);
+  return std::ranges::any_of(eigenvalues(hermitian), [&](double value) { return std::abs(value) < bound; });
+}
+
 /// Whether two of a matrix's eigenvalues are equal to within rounding.
 bool are_degenerate(std::span<const double> values, std::size_t i, std::size_t j) {
   constexpr double rounding = 1e-12;
@@ -73,6 +79,11 @@ class FunctionRule : public MatrixRule {
 
   [[nodiscard]] bool is_smooth(const Matrix& at) const override {
     return function_.kind != MatrixFunction::Kind::power || !is_hermitian(at) || kernel_size(at) == 0;
+  }
+
+  [[nodiscard]] bool may_drop_eigenvalues(const Matrix& at) const override {
+    return function_.kind != MatrixFunction::Kind::exponential && is_hermitian(at) &&
+           has_small_eigenvalue(at);
   }
 
   [[nodiscard]] MatrixJet push_jet(const Matrix& at, const MatrixJet& jet,
@@ -157,6 +168,9 @@ class DeterminantRule : public TraceRule {
 class FisherRule : public TraceRule {
  public:
   [[nodiscard]] bool is_smooth(const Matrix& at) const override { return kernel_size(state_in(at)) == 0; }
+  [[nodiscard]] bool may_drop_eigenvalues(const Matrix& at) const override {
+    return has_small_eigenvalue(state_in(at));
+  }
 
   [[nodiscard]] MatrixJet push_jet(const Matrix& at, const MatrixJet& jet,
                                    const Matrix& nearby) const override {
@@ -220,6 +234,10 @@ class EigenvalueRule : public MatrixRule {
 
   [[nodiscard]] bool is_smooth(const Matrix& at) const override {
     return are_alike_ || !has_ties(eigenvalues(at));
+  }
+
+  [[nodiscard]] bool may_drop_eigenvalues(const Matrix& at) const override {
+    return has_small_eigenvalue(at);
   }
 
   [[nodiscard]] std::vector<BigComplex> big_value(const Matrix& /*at*/,
@@ -317,6 +335,7 @@ class RuleBlock : public Block {
   }
 
   [[nodiscard]] bool is_smooth() const override { return rule_->is_smooth(at_); }
+  [[nodiscard]] bool may_drop_eigenvalues() const override { return rule_->may_drop_eigenvalues(at_); }
 
  private:
   Matrix at_;

@@ -26,6 +26,7 @@ class MatrixRule {
   /// The adjoint of the matrix. At a kink it is right for what follows only if that hides the kink.
   [[nodiscard]] virtual Matrix pull(const Matrix& at, std::span<const Complex> adjoint) const = 0;
   [[nodiscard]] virtual bool is_smooth(const Matrix& /*at*/) const { return true; }
+  [[nodiscard]] virtual bool may_drop_eigenvalues(const Matrix& /*at*/) const { return false; }
   /// `nearby` is the matrix after a finite step.
   [[nodiscard]] virtual MatrixJet push_jet(const Matrix& at, const MatrixJet& jet,
                                            const Matrix& nearby) const;

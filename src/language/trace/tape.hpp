@@ -99,6 +99,8 @@ class Block {
   /// How long such passes may take to tell whether what looks like zero is.
   [[nodiscard]] virtual double seconds_for_zeros(std::span<const Complex> /*values*/) const { return 0; }
   [[nodiscard]] virtual bool is_smooth() const { return true; }
+  /// Whether doubles may take a small eigenvalue for 0 here, and so miss its slope in every rounding.
+  [[nodiscard]] virtual bool may_drop_eigenvalues() const { return false; }
   /// Whether cancellation may have cost an output some of its six digits.
   [[nodiscard]] virtual bool is_doubtful() const { return false; }
   /// About the most by which cancellation has moved an output.
@@ -211,6 +213,7 @@ class Tape {
   /// or 1 if none does so by much.
   [[nodiscard]] double loss_in_tables() const;
   [[nodiscard]] bool has_entropies() const;
+  [[nodiscard]] bool may_drop_eigenvalues() const;
   /// Whether a number that is not zero has become too small for a double.
   [[nodiscard]] bool underflows() const;
   /// The first operation or guard that keeps the outputs from being affine in the inputs wherever they are

@@ -70,6 +70,8 @@ bool Tape::has_entropies() const {
       code_, [](const Instruction& at) { return at.is_live && at.scalar.op == Op::entropy_term; });
 }
 
+bool Tape::may_drop_eigenvalues() const { return std::ranges::any_of(blocks_, &Block::may_drop_eigenvalues); }
+
 bool Tape::is_nearly_certain() const {
   return std::ranges::any_of(conditionals_,
                              [&](Register at) { return std::abs(std::abs(values_[at]) - 1) < tolerance; });

@@ -12,23 +12,27 @@
 namespace qpn {
 namespace {
 
-/// The part of an entry in big numbers, unless it is too far from its double to be the same number. A zero
-/// stays one, since the engine has relied on it.
-std::optional<BigFloat> in_place_of(double rounded, const BigFloat& exact) {
-  if (rounded == 0) return BigFloat();
+/// The part of an entry in big numbers, unless it is too far from its double to be the same number.
+std::optional<BigFloat> in_place_of(double rounded, const BigFloat& exact, bool is_probability) {
   // A row may have been made exact, and the rounding of an angle is not in proportion to its sine.
-  constexpr double of_rows = 4 * tolerance, of_angles = 1e-13, at_most = 1e-3;
-  const double size = std::abs(rounded),
-               allowed = std::max(of_rows * size, std::min(of_angles, at_most * size));
-  return std::abs(big::nearest(exact) - rounded) <= allowed ? std::optional(exact) : std::nullopt;
+  constexpr double of_rows = 4 * tolerance, of_angles = 1e-13, of_big_numbers = 0x1p-200, at_most = 1e-3;
+  const double size = std::abs(rounded), difference = std::abs(big::nearest(exact) - rounded);
+  // The engine has relied on the zeros among probabilities.
+  if (rounded == 0 && (is_probability || difference < of_big_numbers)) return BigFloat();
+  const double allowed =
+      std::max(of_rows * size, is_probability ? std::min(of_angles, at_most * size) : of_angles);
+  return difference <= allowed ? std::optional(exact) : std::nullopt;
 }
 
-/// Empty unless each is fit to stand for its double.
-std::vector<BigComplex> in_place_of(std::span<const Complex> rounded, std::span<const BigComplex> exact) {
+/// For a table, from the front of `rest`. Empty unless each is fit to stand for its double.
+std::vector<BigComplex> take_entries(const Table& table, std::span<const BigComplex>& rest) {
+  const std::vector<Complex> rounded = tracing::numbers_in(table);
+  const std::span<const BigComplex> exact = std::exchange(rest, rest.subspan(rounded.size()));
+  const bool is_classical = std::holds_alternative<Probabilities>(table.entries);
   std::vector<BigComplex> entries;
   for (std::size_t i = 0; i < rounded.size(); ++i) {
-    const auto real = in_place_of(rounded[i].real(), exact[i].real()),
-               imag = in_place_of(rounded[i].imag(), exact[i].imag());
+    const auto real = in_place_of(rounded[i].real(), exact[i].real(), is_classical);
+    const auto imag = in_place_of(rounded[i].imag(), exact[i].imag(), is_classical);
     if (!real || !imag) return {};
     entries.emplace_back(*real, *imag);
   }
@@ -91,9 +95,7 @@ ExactTables::Found TableReplay::operator()(unsigned variant) {
   std::set<const Table*> divided;
   std::span<const BigComplex> rest = *outputs;
   for (const auto& [table, twin] : tables_) {
-    const std::vector<Complex> rounded = tracing::numbers_in(*table);
-    const std::vector<BigComplex> exact = in_place_of(rounded, rest);
-    rest = rest.subspan(rounded.size());
+    const std::vector<BigComplex> exact = take_entries(*table, rest);
     const auto [known, is_new] = found.entries.try_emplace(table, exact);
     if (!is_new && !std::ranges::equal(known->second, exact, is_same_number)) divided.insert(table);
     found.entries.emplace(twin, exact);

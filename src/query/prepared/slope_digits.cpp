@@ -50,11 +50,12 @@ class TracedFunction::SlopeDigits {
 
   void settle(double noise) {
     find_doubts(noise);
-    if (doubts_.empty()) return;
+    if (doubts_.empty() && suspicions_.empty()) return;
     const auto is_nonzero = [&](const Doubt& doubt) {
       return value_of(doubt) != 0 && !is_kink_[doubt.input];
     };
     if (std::ranges::any_of(doubts_, is_nonzero)) measure();
+    doubts_.insert(doubts_.end(), suspicions_.begin(), suspicions_.end());
 
     // Inputs whose slopes all look like zero are tried together.
     std::map<std::size_t, std::vector<const Doubt*>> by_input;
@@ -135,6 +136,14 @@ class TracedFunction::SlopeDigits {
            });
   }
 
+  /// Whether its third power may be lost beside 1, which may then be an eigenvalue.
+  [[nodiscard]] bool has_small_input() const {
+    constexpr double small = 1e-3;
+    return std::ranges::any_of(function_.point_, [](double x) {
+      return x != 0 && std::min(std::abs(x), std::abs(1 - x)) < small && x != 1;
+    });
+  }
+
   void find_doubts(double noise) {
     const auto& tape = function_.tape();
     std::vector<bool> is_live;
@@ -142,6 +151,7 @@ class TracedFunction::SlopeDigits {
     // An eigenvalue that is lost in rounding has a slope, times its logarithm.
     const double steepness = tape.has_entropies() ? 10 : small;
     doubts_all_ = has_tails() || tape.loses_digits();
+    suspects_all_ = !seconds_left_ && has_small_input() && tape.may_drop_eigenvalues();
     for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
       const auto term = tape.outputs()[output];
       if (term.source == tracing::fixed) continue;
@@ -157,6 +167,11 @@ class TracedFunction::SlopeDigits {
         for (const bool is_imaginary : {false, true}) {
           Doubt doubt{input, {output, is_imaginary}, error, largest};
           if (is_imaginary && tape.is_real(term)) continue;
+          if (is_precise(value_of(doubt), error) && suspects_all_ && !doubts_all_) {
+            doubt.is_steady = true;
+            suspicions_.push_back(doubt);
+            continue;
+          }
           if (!doubts_all_ && is_precise(value_of(doubt), error)) continue;
           if (is_live.empty()) is_live = tape.live_inputs();
           if (!is_live[input]) continue;
@@ -228,7 +243,7 @@ class TracedFunction::SlopeDigits {
       doubt.is_large = doubt.error > tolerance * doubt.scale();
     }
     // An entropy drops small eigenvalues, and terms of second order, alike in each direction.
-    if (!seconds_left_ && function_.tape().has_entropies()) return;
+    if (suspects_all_ || (!seconds_left_ && function_.tape().has_entropies())) return;
     // What is far from the last bit of the terms, on either side, is no such difference. A few inputs can
     // afford a look as far down as a difference quotient sees.
     constexpr std::size_t few_inputs = 4;
@@ -384,7 +399,9 @@ class TracedFunction::SlopeDigits {
   const double loss_ = function_.tape().loss_in_tables();
   /// The bound on errors is only for tables and expressions that have all their digits.
   bool doubts_all_ = false;
-  std::vector<Doubt> doubts_;
+  /// Whether slopes that the bound passes are looked into all the same, as far as there is time.
+  bool suspects_all_ = false;
+  std::vector<Doubt> doubts_, suspicions_;
   /// Those that were set to zero without a look in 256 bits.
   std::vector<const Doubt*> unconfirmed_;
   /// The slopes rounded downward, if they have been measured.
