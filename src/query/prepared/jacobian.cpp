@@ -31,6 +31,14 @@ struct TracedFunction::Side {
   bool has_imaginary_root = false;
 };
 
+bool TracedFunction::may_lose_eigenvalues() const {
+  constexpr double small = 1e-3;
+  const auto is_near_an_end = [](double x) {
+    return x != 0 && x != 1 && std::min(std::abs(x), std::abs(1 - x)) < small;
+  };
+  return std::ranges::any_of(point_, is_near_an_end) && tape().may_drop_eigenvalues();
+}
+
 bool TracedFunction::keeps_normalization(std::size_t count, const std::vector<bool>& is_skipped) {
   if (trace_.free_inputs >= count) return true;
   is_at_point_ = false;
@@ -85,6 +93,13 @@ TracedFunction::Side TracedFunction::side(std::size_t input, double sign) {
 
 std::vector<Complex> TracedFunction::at_kink(std::size_t input, const Describe& describe) {
   const auto none = [&](std::string_view why) {
+    return_to_point();
+    if (may_lose_eigenvalues())
+      return Error(
+          Code::imprecise,
+          fmt::format(
+              "some eigenvalues are so near each other or 0 that doubles cannot follow them as {} changes",
+              describe(input)));
     return Error(Code::value, fmt::format("there is no derivative by {} here: {}", describe(input), why));
   };
   std::vector sides{side(input, 1), side(input, -1)};

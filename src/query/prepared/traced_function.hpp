@@ -63,6 +63,8 @@ class TracedFunction {
   void trace_point();
 
   // In jacobian.cpp
+  /// Whether an eigenvalue may be a power of a small input, which doubles take for 0.
+  [[nodiscard]] bool may_lose_eigenvalues() const;
   bool keeps_normalization(std::size_t count, const std::vector<bool>& is_skipped);
   Side side(std::size_t input, double sign);
   std::vector<Complex> at_kink(std::size_t input, const Describe& describe);
