@@ -27,6 +27,8 @@ void TracedFunction::SlopeDigits::find_doubts(double noise) {
   const double steepness = tape.has_entropies() ? 10 : small;
   doubts_all_ = has_tails() || tape.loses_digits();
   suspects_all_ = !seconds_left_ && function_.may_lose_eigenvalues();
+  // An eigensolver rounds in proportion to the whole matrix, however small the outputs are.
+  const double least_terms = tape.may_drop_eigenvalues() ? 1 : 0;
   for (std::size_t output = 0; output < function_.numbers_.size(); ++output) {
     const auto term = tape.outputs()[output];
     if (term.source == tracing::fixed) continue;
@@ -38,7 +40,7 @@ void TracedFunction::SlopeDigits::find_doubts(double noise) {
       // A table may change as fast as the logarithm of a small number does.
       const double size = std::abs(function_.point_[input]);
       const double growth = std::max(size != 0 && size < small ? steepness / size : 1, loss_);
-      const double error = margin * (noise * growth + double_rounding * largest);
+      const double error = margin * (noise * growth + double_rounding * std::max(largest, least_terms));
       for (const bool is_imaginary : {false, true}) {
         Doubt doubt{input, {output, is_imaginary}, error, largest};
         if (is_imaginary && tape.is_real(term)) continue;
